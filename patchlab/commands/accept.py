@@ -8,15 +8,15 @@ from pathlib import Path
 
 import click
 
-from patchlab.commands._packed import unpacked
-from patchlab.commands.gate import STATUSES
+from patchlab.commands._archives import GATE_STATUSES, unpacked
+from patchlab.commands._options import archives_argument, json_option
 
 
 @click.command("accept")
-@click.argument("archives", metavar="ARCHIVE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@archives_argument
 @click.option("--by", metavar="NAME", default="", help="Who accepts.  [default: this user and machine]")
 @click.option("--reason", metavar="TEXT", default="", help="Accept despite objections, for this reason.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+@json_option
 def command(archives: tuple[Path, ...], by: str, reason: str, as_json: bool) -> None:
     """Make the updates that an archive tried part of the baseline, and record that.
 
@@ -35,7 +35,7 @@ def command(archives: tuple[Path, ...], by: str, reason: str, as_json: bool) -> 
         click.echo(json.dumps({key: getattr(ruling, key) for key in keys}, indent=1))
     else:
         click.echo("\n".join([*ruling.objections, ruling.summary]))
-    click.get_current_context().exit(STATUSES[ruling.outcome])
+    raise SystemExit(GATE_STATUSES[ruling.outcome])
 
 
 def _this_user() -> str:

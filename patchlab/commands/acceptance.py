@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from patchlab.commands._options import FILE, limit_option
 from patchlab.errors import ExitStatus
 from patchlab_analysis.errors import InputError
 
@@ -12,10 +13,10 @@ _MARKS = {True: "ok", False: "FAILED", None: "n/a"}
 
 @click.command("acceptance")
 @click.option("-i", "--inventory", required=True, help="A name or a path.")
-@click.option("--limit", metavar="HOSTS", help="An Ansible host pattern.")
+@limit_option
 @click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     default="acceptance.json",
     show_default=True,
     help="The file to send back.",

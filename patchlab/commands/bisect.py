@@ -6,18 +6,17 @@ from pathlib import Path
 
 import click
 
-from patchlab.commands._packed import unpacked
+from patchlab.commands._archives import beside, unpacked
+from patchlab.commands._options import FOLDER, PATH, json_option
 from patchlab.errors import ExitStatus
 
 _STATUSES = {"confirmed": ExitStatus.DONE, "invalid": ExitStatus.INVALID}
 
 
 @click.command("bisect")
-@click.argument("archive", type=click.Path(path_type=Path))
+@click.argument("archive", type=PATH)
 @click.option("-i", "--inventory", help="A name or a path. Default: that of patch-tuesday.yml, or virtual.")
-@click.option(
-    "--out", metavar="DIR", type=click.Path(path_type=Path, file_okay=False), help="Default: ARCHIVE-bisect."
-)
+@click.option("--out", metavar="DIR", type=FOLDER, help="Default: ARCHIVE-bisect.")
 @click.option(
     "--tries",
     type=click.IntRange(1, 8),
@@ -25,7 +24,7 @@ _STATUSES = {"confirmed": ExitStatus.DONE, "invalid": ExitStatus.INVALID}
     show_default=True,
     help="How often to run a step that cannot tell, each time with twice the rounds.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+@json_option
 def command(archive: Path, inventory: str | None, out: Path | None, tries: int, as_json: bool) -> None:
     """Find which of an archive's patches caused its regression. The same command goes on after a stop.
 
@@ -37,7 +36,7 @@ def command(archive: Path, inventory: str | None, out: Path | None, tries: int, 
     from patchlab.tuesday.bisection import bisect
 
     inventory = inventory or (settings.load().inventory if settings.FILE.exists() else "virtual")
-    out = out or Path(f"{archive.resolve() if archive.name in ('', '..') else archive}-bisect")
+    out = out or beside(archive, "-bisect")
     finding = bisect(unpacked(archive), inventory, out, tries, Console(stderr=True))
     if as_json:
         keys = ("status", "culprit", "suspects", "unexplained", "summary")
@@ -49,4 +48,4 @@ def command(archive: Path, inventory: str | None, out: Path | None, tries: int, 
             click.echo(
                 f"It does not explain: {'; '.join(finding.unexplained)}. Withhold it, and study the rest."
             )
-    click.get_current_context().exit(_STATUSES.get(finding.status, ExitStatus.INCONCLUSIVE))
+    raise SystemExit(_STATUSES.get(finding.status, ExitStatus.INCONCLUSIVE))

@@ -4,10 +4,8 @@ from pathlib import Path
 
 import click
 
-from patchlab.commands._packed import unpacked
-from patchlab.commands._percent import percent
-
-PATH = click.Path(path_type=Path)
+from patchlab.commands._archives import unpacked
+from patchlab.commands._options import PATH, json_option, percent
 
 
 @click.command("compare")
@@ -16,7 +14,7 @@ PATH = click.Path(path_type=Path)
 @click.option("--baseline", metavar="ARM", help="The arm of a table that the others are compared with.")
 @click.option("--margin", type=percent, help="The smallest change that matters.  [default: 3]")
 @click.option("--report", "folder", metavar="DIR", type=PATH, help="Also write the full report there.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the table.")
+@json_option
 def command(
     before: Path,
     after: Path | None,

@@ -7,15 +7,16 @@ from functools import partial
 
 import click
 
+from patchlab.commands._options import json_option, limit_option
 from patchlab.errors import LabError
 from patchlab_analysis.errors import InputError
 
 
 @click.command("discover")
 @click.option("-i", "--inventory", help="A name or a path, in place of the settings' inventory.")
-@click.option("--limit", metavar="HOSTS", help="Only these of the inventory's hosts.")
+@limit_option
 @click.option("--init", is_flag=True, help="Only write a commented patch-tuesday.yml to start from.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+@json_option
 def command(inventory: str | None, limit: str | None, init: bool, as_json: bool) -> None:
     """Find new updates, fetch them, and pin them by hash.
 

@@ -4,26 +4,19 @@ from pathlib import Path
 
 import click
 
-from patchlab.commands._packed import unpacked
-from patchlab.commands._percent import percent
-from patchlab.errors import ExitStatus
+from patchlab.commands._archives import GATE_STATUSES, unpacked
+from patchlab.commands._options import archives_argument, json_option, percent
 
 BRIEF_REASONS = 10
-STATUSES = {
-    "passed": ExitStatus.DONE,
-    "regressed": ExitStatus.REGRESSED,
-    "invalid": ExitStatus.INVALID,
-    "inconclusive": ExitStatus.INCONCLUSIVE,
-}
 
 
 @click.command("gate")
-@click.argument("archives", metavar="ARCHIVE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@archives_argument
 @click.option(
     "--tolerance", type=percent, help="The loss that every cell must exclude.  [default: the study's, or 5]"
 )
 @click.option("--accept-confounded", is_flag=True, help="Also judge arms that could not alternate.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the table.")
+@json_option
 @click.option("--brief", is_flag=True, help="Print the verdict and its first reasons, for a notification.")
 def command(
     archives: tuple[Path, ...], tolerance: float | None, accept_confounded: bool, as_json: bool, brief: bool
@@ -54,4 +47,4 @@ def command(
         for reason in decision.reasons:
             terminal.say(console, reason)
         terminal.say(console, f"Gate: {decision.outcome}", "bold")
-    click.get_current_context().exit(STATUSES[decision.outcome])
+    raise SystemExit(GATE_STATUSES[decision.outcome])

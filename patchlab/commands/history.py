@@ -4,19 +4,21 @@ from pathlib import Path
 
 import click
 
+from patchlab.commands._options import FOLDER, PATH, json_option
+
 
 @click.command("history")
 @click.argument("address", metavar="STORE")
-@click.argument("archives", metavar="[ARCHIVE]...", nargs=-1, type=click.Path(path_type=Path))
+@click.argument("archives", metavar="[ARCHIVE]...", nargs=-1, type=PATH)
 @click.option(
     "--out",
     metavar="DIR",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=FOLDER,
     default="patchlab-history",
     show_default=True,
     help="Receives the site and the index.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+@json_option
 def command(address: str, archives: tuple[Path, ...], out: Path, as_json: bool) -> None:
     """Show trends and change points across runs.
 

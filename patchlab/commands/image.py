@@ -1,14 +1,13 @@
+"""`patchlab image`."""
+
 import json
 
 import click
 
-PROVIDERS = click.Choice(["libvirt", "virtualbox", "hyperv"])
-firmware_option = click.option(
-    "--firmware", type=click.Choice(["bios", "uefi"]), help="Default: bios, where the image boots by it."
-)
+from patchlab.commands._options import PROVIDERS, firmware_option, json_option
 
 
-@click.command()
+@click.command("image")
 @click.argument("name")
 @click.option(
     "--mirror", metavar="URL", help="A package mirror. Default: the one in this machine's apt settings."
@@ -16,7 +15,7 @@ firmware_option = click.option(
 @firmware_option
 @click.option("--raw", is_flag=True, help="Also make a raw disk.")
 @click.option("--box", type=PROVIDERS, help="Also make a Vagrant box for this provider.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def command(
     name: str, mirror: str | None, firmware: str | None, raw: bool, box: str | None, as_json: bool
 ) -> None:

@@ -8,11 +8,12 @@ from pathlib import Path
 import click
 
 from patchlab import paths
+from patchlab.commands._options import PATH
 from patchlab_analysis.errors import InputError
 
 
 @click.command("init")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=PATH)
 def command(folder: Path) -> None:
     """Start a lab folder with a commented study and inventory. Overwrites nothing."""
     starter = paths.BUNDLE / "jobs" / "starter"

@@ -1,26 +1,23 @@
 """`patchlab pack`."""
 
+import json
 from pathlib import Path
 
 import click
 
-from patchlab.commands._auditing import archive_argument, intact
+from patchlab.commands._archives import beside, intact
+from patchlab.commands._options import FILE, archive_argument, json_option
 
 
 @click.command("pack")
 @archive_argument
-@click.option(
-    "--out", metavar="FILE", type=click.Path(path_type=Path, dir_okay=False), help="Default: ARCHIVE.tar.gz."
-)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the file's path.")
+@click.option("--out", metavar="FILE", type=FILE, help="Default: ARCHIVE.tar.gz.")
+@json_option
 def command(path: Path, out: Path | None, as_json: bool) -> None:
     """Pack a sealed archive as one file."""
-    import json
-
     from patchlab_analysis.audit.packing import SUFFIX, pack
 
     archive = intact(path)
-    named = path.resolve() if path.name in ("", "..") else path
-    file = out or named.with_name(named.name + SUFFIX)
+    file = out or beside(path, SUFFIX)
     pack(archive, file)
     click.echo(json.dumps({"file": str(file)}) if as_json else click.format_filename(file))

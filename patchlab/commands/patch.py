@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
+from patchlab.commands._options import EXISTING_FILE, json_option
 from patchlab_analysis.errors import InputError
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.group("patch")
@@ -17,7 +16,7 @@ def command() -> None:
 
 
 @command.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def list_patches(as_json: bool) -> None:
     """List the patches, and say which have all their files in the cache."""
     from patchlab.patches import cache, catalogue
@@ -50,8 +49,10 @@ def show(name: str) -> None:
 
 @command.command()
 @click.argument("name")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_FILE)
-@click.option("--before", multiple=True, type=_FILE, help="An older package, for a host that has the patch.")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=EXISTING_FILE)
+@click.option(
+    "--before", multiple=True, type=EXISTING_FILE, help="An older package, for a host that has the patch."
+)
 @click.option("--description", help="What the patch is.")
 @click.option("--microcode", metavar="REVISION", help="The revision that the CPU then runs, such as 0xf0.")
 @click.option("--build", type=int, help="The build of Windows that the update is for.")

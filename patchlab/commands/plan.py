@@ -5,6 +5,7 @@ import json
 import click
 
 from patchlab import paths
+from patchlab.commands._options import json_option, limit_option
 
 
 @click.command("plan")
@@ -12,10 +13,10 @@ from patchlab import paths
 @click.option(
     "-i", "--inventory", help="A name or a path. Default: the one named like the study, else virtual."
 )
-@click.option("--limit", metavar="HOSTS", help="Only these of the inventory's hosts.")
+@limit_option
 @click.option("--null", is_flag=True, help="Plan the baseline against itself.")
 @click.option("--jobs", is_flag=True, help="Show every cell's job, however many there are.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def command(
     name: str, inventory: str | None, limit: str | None, null: bool, jobs: bool, as_json: bool
 ) -> None:

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import click
 
+from patchlab.commands._options import PATH, json_option
+
 
 @click.command("read")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON list, one object for each workload.")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
+@json_option
 def command(files: tuple[Path, ...], as_json: bool) -> None:
     """Show a benchmark tool's output as normalised figures.
 

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import click
 
-from patchlab.commands._packed import unpacked
-from patchlab_analysis.report.files import FORMATS
+from patchlab.commands._archives import unpacked
+from patchlab.commands._options import PATH, archives_argument, json_option
 
 
 @click.command("report")
-@click.argument("archives", metavar="ARCHIVE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@archives_argument
 @click.option(
     "--out",
     metavar="DIR",
-    type=click.Path(path_type=Path),
+    type=PATH,
     default="patchlab-report",
     show_default=True,
     help="The folder to write to. It cannot be inside a sealed archive.",
@@ -23,9 +23,9 @@ from patchlab_analysis.report.files import FORMATS
     "formats",
     metavar="NAME",
     multiple=True,
-    help=f"One of {', '.join(FORMATS)}. Repeat it, or use commas, for several. The default is all.",
+    help="html, markdown, csv, json, junit or gobench. Repeat it, or use commas. The default is all.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the JSON report instead of the table.")
+@json_option
 def command(archives: tuple[Path, ...], out: Path, formats: tuple[str, ...], as_json: bool) -> None:
     """Write one report on the archives, from their raw output."""
     from rich.console import Console
@@ -37,7 +37,7 @@ def command(archives: tuple[Path, ...], out: Path, formats: tuple[str, ...], as_
     from patchlab_analysis.report.study import named
 
     wanted = files.checked(
-        [name.strip().lower() for names in formats for name in names.split(",")] or FORMATS, out
+        [name.strip().lower() for names in formats for name in names.split(",")] or files.FORMATS, out
     )
     distinct = {path.resolve(): path for path in archives}.values()
     loaded = [load_checked(unpacked(path)) for path in distinct]

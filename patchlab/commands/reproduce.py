@@ -1,35 +1,37 @@
 """`patchlab reproduce`."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from patchlab.commands._auditing import archive_argument, signers_option
+from patchlab.commands._options import (
+    FOLDER,
+    PATH,
+    archive_argument,
+    json_option,
+    limit_option,
+    signers_option,
+)
 from patchlab.errors import ExitStatus
 
 if TYPE_CHECKING:
     from patchlab_analysis.archive.folder import Archive
 
-_FOLDER = click.Path(path_type=Path, file_okay=False)
-
 
 @click.command("reproduce")
 @archive_argument
 @click.option("-i", "--inventory", default="virtual", help="A name or a path. Default: virtual.")
-@click.option("--limit", metavar="HOSTS", help="Only these of the inventory's hosts.")
-@click.option(
-    "--out", metavar="DIR", type=_FOLDER, help="The rerun's archive. Default: a folder under runs/."
-)
+@limit_option
+@click.option("--out", metavar="DIR", type=FOLDER, help="The rerun's archive. Default: a folder under runs/.")
 @click.option("--rounds", type=int, help="Exactly this many, in place of the archive's rounds.")
 @signers_option
-@click.option("--files", metavar="DIR", type=_FOLDER, help="Job files that the archive lacks.")
+@click.option("--files", metavar="DIR", type=FOLDER, help="Job files that the archive lacks.")
 @click.option("--any-image", is_flag=True, help="Also take an image whose packages are not the archive's.")
 @click.option("--yes", is_flag=True, help="Consent to all that the study would run and erase.")
-@click.option(
-    "--against", metavar="RERUN", type=click.Path(path_type=Path), help="Run nothing: judge this rerun."
-)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the figures.")
+@click.option("--against", metavar="RERUN", type=PATH, help="Run nothing: judge this rerun.")
+@json_option
 def command(path: Path, signers: Path | None, against: Path | None, as_json: bool, **choices: Any) -> None:
     """Run an archive's study in your lab, and judge its figures.
 
@@ -57,8 +59,6 @@ def command(path: Path, signers: Path | None, against: Path | None, as_json: boo
 
 
 def _verified(path: Path, signers: Path | None, as_json: bool, quietly: bool = False) -> "Archive":
-    import json
-
     from rich.console import Console
 
     from patchlab.audit import showing

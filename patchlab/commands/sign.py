@@ -1,10 +1,12 @@
 """`patchlab sign`."""
 
+import json
 from pathlib import Path
 
 import click
 
-from patchlab.commands._auditing import archive_argument, intact
+from patchlab.commands._archives import intact
+from patchlab.commands._options import EXISTING_FILE, archive_argument, json_option
 
 
 @click.command("sign")
@@ -13,16 +15,14 @@ from patchlab.commands._auditing import archive_argument, intact
     "--key",
     metavar="FILE",
     required=True,
-    type=click.Path(path_type=Path, exists=True, dir_okay=False),
+    type=EXISTING_FILE,
     envvar="PATCHLAB_SIGNING_KEY",
     show_envvar=True,
     help="A private SSH key, or the public half of one that ssh-agent holds.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def command(path: Path, key: Path, as_json: bool) -> None:
     """Sign a sealed archive with an SSH key."""
-    import json
-
     from patchlab_analysis.audit.signing import sign
 
     fingerprint = sign(intact(path), key).fingerprint

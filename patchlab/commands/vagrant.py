@@ -1,9 +1,11 @@
+"""`patchlab vagrant`."""
+
 import click
 
-from patchlab.commands.image import PROVIDERS, firmware_option
+from patchlab.commands._options import PROVIDERS, firmware_option
 
 
-@click.command()
+@click.command("vagrant")
 @click.argument("name", metavar="[IMAGE]", default="debian-12")
 @click.option("--provider", type=PROVIDERS, default="libvirt", show_default=True)
 @firmware_option

@@ -1,23 +1,23 @@
 """`patchlab verify`."""
 
+import json
 from pathlib import Path
 
 import click
 
-from patchlab.commands._auditing import archive_argument, signers_option
+from patchlab.commands._options import archive_argument, json_option, signers_option
 from patchlab.errors import ExitStatus
 
 
 @click.command("verify")
 @archive_argument
 @signers_option
-@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the findings.")
+@json_option
 def command(path: Path, signers: Path | None, as_json: bool) -> None:
     """Check an archive, and derive its figures again.
 
     It needs no lab or network, and runs nothing from the archive. Exit status: 0 verified, 4 not.
     """
-    import json
     import os
     import tempfile
 

@@ -1,4 +1,4 @@
-"""What the auditor's commands share."""
+"""For the commands that take an archive."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,15 +10,24 @@ from patchlab.errors import ExitStatus
 if TYPE_CHECKING:
     from patchlab_analysis.archive.folder import Archive
 
-archive_argument = click.argument("path", metavar="ARCHIVE", type=click.Path(path_type=Path))
-signers_option = click.option(
-    "--signers",
-    metavar="FILE",
-    type=click.Path(path_type=Path),
-    envvar="PATCHLAB_SIGNERS",
-    show_envvar=True,
-    help="Your own list of allowed signers. With it, the archive must be signed by one of them.",
-)
+GATE_STATUSES = {
+    "passed": ExitStatus.DONE,
+    "regressed": ExitStatus.REGRESSED,
+    "invalid": ExitStatus.INVALID,
+    "inconclusive": ExitStatus.INCONCLUSIVE,
+}
+
+
+def unpacked(path: Path) -> Path:
+    """A packed archive as a folder that lasts until the command ends. Any other path as it is."""
+    from patchlab_analysis.audit.packing import opened
+
+    return click.get_current_context().with_resource(opened(path))
+
+
+def beside(archive: Path, suffix: str) -> Path:
+    """The archive's name with a suffix, also where it was given as `.` or `..`."""
+    return Path(f"{archive.resolve() if archive.name in ('', '..') else archive}{suffix}")
 
 
 def intact(path: Path) -> "Archive":
