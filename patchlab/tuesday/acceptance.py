@@ -1,6 +1,6 @@
 """Moving the baseline, on the evidence of archives."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -9,16 +9,13 @@ from typing import Literal
 from patchlab.patches import cache, catalogue
 from patchlab.patches.model import Patch
 from patchlab.study.loader import load_study
-from patchlab.study.model import Study
-from patchlab.tuesday import baseline, study
-from patchlab.tuesday.baseline import Acceptance, Baseline, Evidence
+from patchlab.tuesday import baseline, staleness, study, succession
+from patchlab.tuesday.baseline import Acceptance, Evidence
 from patchlab.tuesday.settings import Settings
 from patchlab.tuesday.trial import Trial
 from patchlab_analysis.archive.gating import gate
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.stats import Outcome
-
-_YARDSTICK = ("workloads", "devices", "tools", "bios", "margin", "tolerance")
 
 
 @dataclass(frozen=True)
@@ -41,12 +38,12 @@ def accept(settings: Settings, folders: Mapping[str, Path], who: str, reason: st
     """`folders` has each archive by the name that the user gave. A `reason` overrules every objection."""
     decisions = {name: gate(folder) for name, folder in folders.items()}
     if unreadable := [text for each in decisions.values() if not each.analyses for text in each.reasons]:
-        return Ruling("refused", [], [*unreadable, "No reason overrules that."], Outcome.INVALID)
+        return _refused_for_good(*unreadable)
     try:
         trials = {name: Trial.read(folder) for name, folder in folders.items()}
     except InputError as error:
         if any(each.outcome is Outcome.INVALID for each in decisions.values()):
-            return Ruling("refused", [], [str(error), "No reason overrules that."], Outcome.INVALID)
+            return _refused_for_good(str(error))
         raise
     tried = _tried(trials)
     required = {name for patch in tried.values() for name in patch.requires}
@@ -54,15 +51,14 @@ def accept(settings: Settings, folders: Mapping[str, Path], who: str, reason: st
         if not (added := [name for name in state.pending if name in tried]):
             if tried.keys() <= state.ever_accepted | required:
                 return Ruling("already-accepted")
-            cause = f"None of its updates is pending here: {', '.join(tried)}."
-            return Ruling("refused", [], [cause, "No reason overrules that."], Outcome.INVALID)
+            return _refused_for_good(f"None of its updates is pending here: {', '.join(tried)}.")
         entries, own_study = catalogue.load(), load_study(study.find(settings.study))
         objections = [
             (kind, f"{name}: {text}")
             for name, trial in trials.items()
             for kind, texts in (
                 (decisions[name].outcome, decisions[name].reasons),
-                (Outcome.INVALID, _stale(trial, state, entries, own_study, settings)),
+                (Outcome.INVALID, staleness.objections(trial, state, entries, own_study, settings)),
             )
             for text in texts
         ]
@@ -73,48 +69,22 @@ def accept(settings: Settings, folders: Mapping[str, Path], who: str, reason: st
             )
         evidence = [_evidence(name, trial, decisions[name].outcome) for name, trial in trials.items()]
         record = Acceptance(when=now, who=who, added=added, evidence=evidence, overruled=texts, reason=reason)
-        baseline.save(_moved(state, record, entries))
+        baseline.save(succession.moved(state, record, entries))
     return Ruling("accepted", added, texts)
 
 
-def _candidate(trial: Trial) -> str:
-    return max(trial.plan.arms, key=lambda arm: len(trial.added(arm)))
+def _refused_for_good(*causes: str) -> Ruling:
+    return Ruling("refused", [], [*causes, "No reason overrules that."], Outcome.INVALID)
 
 
 def _tried(trials: dict[str, Trial]) -> dict[str, Patch]:
     (first, trial), *others = trials.items()
-    if not (tried := trial.added(_candidate(trial))):
+    if not (tried := trial.added(trial.candidate)):
         raise InputError(f"{first}: no arm adds a patch to the baseline, so there is nothing to accept.")
     for name, other in others:
-        if other.added(_candidate(other)) != tried:
+        if other.added(other.candidate) != tried:
             raise InputError(f"{first} and {name} tried different updates. Accept them one at a time.")
-    return {name: trial.applied(_candidate(trial))[name] for name in tried}
-
-
-def _stale(
-    trial: Trial, state: Baseline, entries: dict[str, Patch], own_study: Study, settings: Settings
-) -> Iterator[str]:
-    """Why the archive does not speak of the step from today's baseline to the next."""
-    arm = _candidate(trial)
-    before, after = trial.applied(trial.baseline), trial.applied(arm)
-    required = {name for patch in after.values() for name in patch.requires}
-    arms = own_study.arms[own_study.baseline], trial.study.arms[trial.baseline]
-    causes = {
-        "its baseline lacks the accepted": [name for name in state.accepted if name not in before],
-        "its baseline already has the pending": [name for name in state.pending if name in before],
-        "it also tried what is not pending": [
-            n for n in trial.added(arm) if n not in {*state.pending, *required}
-        ],
-        "it tried what is now withheld": [name for name in trial.added(arm) if settings.withholds(name)],
-        "the catalogue's entry has changed for": [name for name in after if entries.get(name) != after[name]],
-        "its arms also differ in": trial.other_differences(arm),
-        f"its study differs from {settings.study} in": [
-            *(key for key in _YARDSTICK if getattr(trial.study, key) != getattr(own_study, key)),
-            *study.other_differences(*arms),
-            *(["cells"] if trial.plan.record.narrowed else []),
-        ],
-    }
-    return (f"stale: {cause}: {', '.join(names)}." for cause, names in causes.items() if names)
+    return {name: trial.applied(trial.candidate)[name] for name in tried}
 
 
 def _evidence(name: str, trial: Trial, outcome: Outcome) -> Evidence:
@@ -125,34 +95,4 @@ def _evidence(name: str, trial: Trial, outcome: Outcome) -> Evidence:
         manifest_sha256=cache.digest(manifest) if manifest.is_file() else None,
         hosts=list(trial.plan.hosts),
         outcome=outcome,
-    )
-
-
-def _moved(state: Baseline, record: Acceptance, entries: dict[str, Patch]) -> Baseline:
-    """What a newly accepted update replaces is dropped, or every install would pass through every month."""
-    patches = {name: catalogue.find(entries, name) for name in state.accepted + state.pending}
-    kept: list[str] = []
-    for name in reversed(patches):
-        successors = [patches[later] for later in kept if later in record.added]
-        if any(name in patches[later].requires for later in kept) or not _is_replaced(
-            patches[name], successors
-        ):
-            kept.insert(0, name)
-    accepted = {*state.accepted, *record.added}
-    return Baseline(
-        accepted=[name for name in kept if name in accepted],
-        pending=[name for name in kept if name not in accepted],
-        checked=state.checked,
-        history=[*state.history, record],
-    )
-
-
-def _is_replaced(patch: Patch, successors: list[Patch]) -> bool:
-    if patch.os == "windows":
-        return patch.ubr is not None and any((later.ubr or 0) > patch.ubr for later in successors)
-    packages = {file.package for later in successors for file in later.files}
-    has_new_kernel = any(later.kernel for later in successors)
-    is_only_packages = bool(patch.files) and not (patch.microcode or patch.kernel_arguments)
-    return is_only_packages and all(
-        has_new_kernel if patch.is_of_kernel(file) else file.package in packages for file in patch.files
     )

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from patchlab.inventory import load_inventory
 from patchlab.patches import cache, catalogue
-from patchlab.patches.model import Patch, PatchFile
+from patchlab.patches.model import Patch
 from patchlab.patches.state import resolve
 from patchlab.tuesday import baseline, drop, installed, linux, msrc, study
 from patchlab.tuesday.apt_index import Index
@@ -123,22 +123,8 @@ def _pinned(
         if name in found.new:
             say(f"Fetching {name}")
         try:
-            pinned[name] = _from_drop(name, patch, settings.windows) if settings.windows else patch
+            pinned[name] = drop.pinned(name, patch, settings.windows) if settings.windows else patch
             cache.fill(pinned[name])
         except InputError as error:
             found.missing.setdefault(name, str(error))
     return pinned
-
-
-def _from_drop(name: str, patch: Patch, windows: Windows) -> Patch:
-    file, *others = patch.files or [PatchFile(name=name)]
-    if others or cache.has(file.sha256) or (file.url and file.sha256):
-        return patch
-    file_name, sha256 = drop.into_cache(name, windows)
-    if file.sha256 not in (None, sha256):
-        raise InputError(f"{file_name} is not the file that was pinned, whose SHA-256 is {file.sha256}")
-    return (
-        patch
-        if file.sha256
-        else patch.model_copy(update={"files": [PatchFile(name=file_name, sha256=sha256)]})
-    )

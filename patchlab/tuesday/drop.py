@@ -7,13 +7,29 @@ import tempfile
 from pathlib import Path
 
 from patchlab.patches import cache
+from patchlab.patches.model import Patch, PatchFile
 from patchlab.tuesday.settings import Windows
 from patchlab_analysis.errors import InputError
 
 _FETCH_SECONDS = 3600
 
 
-def into_cache(kb: str, windows: Windows) -> tuple[str, str]:
+def pinned(name: str, patch: Patch, windows: Windows) -> Patch:
+    """The entry with its file's hash, once that file is in the cache."""
+    file, *others = patch.files or [PatchFile(name=name)]
+    if others or cache.has(file.sha256) or (file.url and file.sha256):
+        return patch
+    file_name, sha256 = _into_cache(name, windows)
+    if file.sha256 not in (None, sha256):
+        raise InputError(f"{file_name} is not the file that was pinned, whose SHA-256 is {file.sha256}")
+    return (
+        patch
+        if file.sha256
+        else patch.model_copy(update={"files": [PatchFile(name=file_name, sha256=sha256)]})
+    )
+
+
+def _into_cache(kb: str, windows: Windows) -> tuple[str, str]:
     """The file's name and SHA-256. Raises InputError with the reason why there is none."""
     if files := _files_of(kb, windows.drop_folder):
         return _cached(files)

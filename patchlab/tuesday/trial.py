@@ -27,6 +27,11 @@ class Trial:
     def baseline(self) -> str:
         return self.plan.record.baseline
 
+    @property
+    def candidate(self) -> str:
+        """The arm that adds the most."""
+        return max(self.plan.arms, key=lambda arm: len(self.added(arm)))
+
     def applied(self, arm: str) -> dict[str, Patch]:
         return self.plan.arms[arm].patches.applied
 
