@@ -29,7 +29,7 @@ def missing_for_running(plan: Plan, inventory: Inventory) -> Iterator[str]:
     programs: dict[str, str] = {}
     for (name, firmware), os in _images(plan, inventory).items():
         built = image.cached(name, firmware).folder.exists()
-        programs |= needs.TO_BUILD if os == "linux" and not built else needs.TO_EMULATE
+        programs |= needs.TO_EMULATE if built else image.find(name).programs
         if os == "windows" and not built:
             yield f"image {name}: it needs your own installation media. See `patchlab image --help`."
     for program, package in programs.items():
