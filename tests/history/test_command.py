@@ -1,9 +1,6 @@
-import shutil
-
 import pytest
 
 from patchlab_analysis.history import entry
-from patchlab_analysis.history.store import Store
 
 
 def test_small_losses_that_no_month_flags_add_up(history, month, tmp_path):
@@ -37,18 +34,6 @@ def test_an_archive_is_never_replaced(history, month, tmp_path):
     assert history(store, first, *stored)["runs"] == 1
     assert "never replaces" in history(store, month(0, -0.5, name="other"), status=2)
     assert {file: file.read_bytes() for file in store.iterdir()} == stored
-
-
-def test_an_interrupted_copy_leaves_nothing(month, tmp_path, monkeypatch):
-    def fail(source, folder):
-        (tmp_path / folder / "half").write_bytes(b"half")
-        raise OSError("No space left on device")
-
-    archive = month(0)
-    monkeypatch.setattr(shutil, "copy", fail)
-    with pytest.raises(OSError, match="No space"):
-        Store(str(tmp_path / "store")).add(archive)
-    assert list((tmp_path / "store").iterdir()) == []
 
 
 @pytest.mark.parametrize("lost", ["bagit.txt", "data/report/report.json"])

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
-from patchlab_analysis.archive.folder import Archive, flush
+from patchlab_analysis.archive.folder import Archive
+from patchlab_analysis.disk import PARTIAL, flush, sha256_of, whole
 
-_MANIFEST, TAG_MANIFEST = "manifest-sha256.txt", "tagmanifest-sha256.txt"
+MANIFEST, TAG_MANIFEST = "manifest-sha256.txt", "tagmanifest-sha256.txt"
 _INFO = "bag-info.txt"
 SIGNATURE = "signature.sig"  # Of the tag manifest, which therefore cannot list it.
 _DECLARATION = "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"
@@ -16,6 +17,10 @@ _DECLARATION = "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"
 
 def seal(archive: Archive, info: Mapping[str, str]) -> None:
     """Safe to interrupt and repeat, unlike `bagit.make_bag`: nothing moves, and `bagit.txt` comes last."""
+    # Only here: among inputs and raw output, such a name may be the user's own.
+    for folder in (archive.root, archive.data, archive.data / "endings"):
+        for partial in folder.glob(f"*{PARTIAL}"):
+            partial.unlink()
     payload = _payload(archive)
     fields = {
         **info,
@@ -23,40 +28,39 @@ def seal(archive: Archive, info: Mapping[str, str]) -> None:
         "Payload-Oxum": f"{sum(file.stat().st_size for file in payload.values())}.{len(payload)}",
     }
     tags = {
-        _MANIFEST: "".join(f"{_sha256(file)}  {name}\n" for name, file in payload.items()),
+        MANIFEST: "".join(f"{sha256_of(file)}  {name}\n" for name, file in payload.items()),
         _INFO: "".join(f"{label}: {' '.join(text.split())}\n" for label, text in fields.items()),
         "bagit.txt": _DECLARATION,
     }
     listed = "".join(f"{hashlib.sha256(text.encode()).hexdigest()}  {name}\n" for name, text in tags.items())
-    for name, file in payload.items():
-        if not name.startswith("data/boots/"):  # Each boot was flushed when it was committed.
-            flush(file)
+    # Each boot was flushed when it was committed.
+    late = [file for name, file in payload.items() if not name.startswith("data/boots/")]
+    for path in {*late, *(file.parent for file in late)}:
+        flush(path)
     for name, text in {TAG_MANIFEST: listed, **tags}.items():
-        partial = archive.root / "tag.partial"
-        partial.write_bytes(text.encode())
-        flush(partial)
-        partial.replace(archive.root / name)
-    flush(archive.root)
+        with whole(archive.root / name) as partial:
+            partial.write_bytes(text.encode())
+        flush(archive.root)
 
 
 def damage(archive: Archive) -> list[str]:
     """How a sealed archive differs from its manifests. `bagit` takes several times as long to say."""
     tags = {file.name: file for file in archive.root.iterdir() if file.is_file()}
-    if absent := [name for name in (_MANIFEST, TAG_MANIFEST) if name not in tags]:
+    if absent := [name for name in (MANIFEST, TAG_MANIFEST) if name not in tags]:
         return [f"{name} is missing" for name in absent]
-    payload, listed = _payload(archive), _listed(tags[_MANIFEST]) | _listed(tags[TAG_MANIFEST])
+    payload, listed = _payload(archive), _listed(tags[MANIFEST]) | _listed(tags[TAG_MANIFEST])
     # Only files found in the archive are opened, whatever paths a manifest names.
     files = payload | tags
     return [
         *(f"{name} is missing" for name in listed if name not in files),
-        *(f"{name} has changed" for name in listed if name in files and _sha256(files[name]) != listed[name]),
+        *(f"{name} has changed" for name in listed if name in files and _differs(files[name], listed[name])),
         *(f"{name} was added" for name in payload if name not in listed),
     ]
 
 
 def audit(archive: Archive) -> list[str]:
     """Like `damage`, for an archive from elsewhere: the tag manifest must vouch for all that is in it."""
-    entries = {path.relative_to(archive.root).as_posix(): path for path in _walk(archive.root)}
+    entries = {path.relative_to(archive.root).as_posix(): path for path in contents(archive)}
     if odd := [name for name, path in entries.items() if path.is_symlink() or not path.is_file()]:
         return [f"{name} is a link or a special file" for name in odd]
     if not archive.sealed:
@@ -64,11 +68,18 @@ def audit(archive: Archive) -> list[str]:
     if found := damage(archive):
         return found
     tags = {name for name in entries if not name.startswith("data/")} - {TAG_MANIFEST, SIGNATURE}
-    sealed = {_MANIFEST, _INFO, "bagit.txt"}
+    sealed = {MANIFEST, _INFO, "bagit.txt"}
     found += [f"{name} was added" for name in sorted(tags - sealed)]
     unlisted = sealed - _listed(archive.root / TAG_MANIFEST).keys()
     found += [f"{name} is not in {TAG_MANIFEST}" for name in sorted(unlisted)]
     return found
+
+
+def contents(archive: Archive) -> list[Path]:
+    """Every file, but for what a killed `sign` left. Once there is a signature, nothing is excused."""
+    unsigned = not (archive.root / SIGNATURE).exists()
+    excused = set(archive.root.glob(f".{SIGNATURE}.*{PARTIAL}")) if unsigned else set()
+    return sorted(file for file in _walk(archive.root) if file not in excused)
 
 
 def info(archive: Archive) -> dict[str, str]:
@@ -99,8 +110,5 @@ def _lines(file: Path) -> list[str]:
     return [line for line in file.read_text("utf-8", "replace").split("\n") if line]
 
 
-def _sha256(file: Path) -> str | None:
-    if not file.is_file():
-        return None
-    with file.open("rb", buffering=0) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+def _differs(file: Path, sha256: str) -> bool:
+    return not file.is_file() or sha256_of(file) != sha256

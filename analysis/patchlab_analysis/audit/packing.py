@@ -1,5 +1,6 @@
 """An archive as one file: a gzipped tar of its folder."""
 
+import errno
 import gzip
 import shutil
 import tarfile
@@ -11,8 +12,10 @@ from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from patchlab_analysis.archive import bag
 from patchlab_analysis.archive.folder import Archive, folder_name
 from patchlab_analysis.archive.records import RunRecord
+from patchlab_analysis.disk import flush, whole
 from patchlab_analysis.errors import InputError
 
 SUFFIX = ".tar.gz"
@@ -21,6 +24,7 @@ MOST_EXPANSION, LEAST_ALLOWANCE = 250, 64 * 2**20
 _BLOCK = 4096  # What even an empty file or a folder costs on a disk.
 _MOST_DEPTH = 32
 _GZIP = b"\x1f\x8b"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class BadPackError(InputError):
@@ -47,6 +51,12 @@ def opened(path: str | PathLike[str]) -> Iterator[Path]:
             RecursionError,
         ) as error:
             raise BadPackError(f"{path}: the packed archive cannot be unpacked: {error}") from error
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            # This machine's fault, which must not pass for damage to the archive.
+            where = f"{Path(private).parent} has no room to unpack it"
+            raise OSError(f"{path}: {where}. Free some, or set TMPDIR to another folder.") from error
         try:
             yield folder
         except InputError as error:
@@ -72,17 +82,15 @@ def pack(archive: Archive, file: Path) -> None:
         raise InputError(f"{file}: is inside a sealed archive. Choose another --out.")
     if file.exists() and _run_in(file) != run:
         raise InputError(f"{file} exists, and is no packed copy of this run. Choose another --out.")
-    name = folder_name(f"{run.study}-{run.id}".lower())
     file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".patchlab-", dir=file.parent) as private:
-        partial = Path(private) / file.name
+    with whole(file) as partial:
         with (
             partial.open("wb") as raw,
             gzip.GzipFile("", "wb", 6, raw, mtime=0) as stream,
             tarfile.open(fileobj=stream, mode="w") as tar,
         ):
-            for each in sorted(path for path in root.rglob("*") if not path.is_dir()):
-                member = tarfile.TarInfo(f"{name}/{each.relative_to(root).as_posix()}")
+            for each in bag.contents(archive):
+                member = tarfile.TarInfo(f"{name_of(run)}/{each.relative_to(root).as_posix()}")
                 member.size = each.stat().st_size
                 with each.open("rb") as content:
                     tar.addfile(member, content)
@@ -90,7 +98,11 @@ def pack(archive: Archive, file: Path) -> None:
             _check_size(partial)
         except ValueError as error:
             raise InputError(f"{root}: packed, it would be refused: {error}. Send the folder.") from error
-        partial.replace(file)
+    flush(file.parent)
+
+
+def name_of(run: RunRecord) -> str:
+    return folder_name(f"{run.study}-{run.id}".lower())
 
 
 def _run_in(file: Path) -> RunRecord | None:
@@ -121,7 +133,9 @@ def _check_size(file: Path) -> None:
 def _unpack(file: Path, folder: Path) -> None:
     _check_size(file)
     with _decompressed(file) as stream, tarfile.open(fileobj=stream, mode="r:", ignore_zeros=True) as tar:
-        files = _files(tar, min(_allowance(file), shutil.disk_usage(folder.parent).free))
+        files = _files(tar, _allowance(file))
+        if sum(member.size for member in files.values()) > shutil.disk_usage(folder.parent).free:
+            raise OSError(errno.ENOSPC, "it does not fit")
         # `tar -C ARCHIVE .` leaves out the top folder.
         tops = {name.parts[0] for name in files}
         skipped = 0 if "data" in tops and len(tops) > 1 else 1
@@ -134,6 +148,8 @@ def _unpack(file: Path, folder: Path) -> None:
                 with target.open("xb") as copy, tar.extractfile(member) or copy as content:
                     shutil.copyfileobj(content, copy)
             except OSError as error:
+                if error.errno in _NO_ROOM:
+                    raise
                 raise ValueError(f"{member.name!r}: {error.strerror}") from error
 
 

@@ -4,7 +4,6 @@ Another method or layout can make a difference `unconfirmed`. It can never make 
 """
 
 import json
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,8 @@ from patchlab_analysis.audit.differences import Difference, Kind, between
 from patchlab_analysis.audit.findings import Finding, Level, failed, note
 from patchlab_analysis.comparisons import Analysis
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.report.files import LAYOUT
+from patchlab_analysis.report.files import LAYOUT, render
+from patchlab_analysis.report.study import named
 
 MOST_FOR_A_FILE = 3
 
@@ -48,9 +48,7 @@ def versions(archive: Archive) -> Versions:
 
 def check(evidence: Evidence, analysis: Analysis, stated: Versions) -> Iterator[Finding]:
     stored = _texts(evidence.archive.report_folder)
-    with tempfile.TemporaryDirectory(prefix="patchlab-") as private:
-        report.write([(evidence, analysis)], Path(private))
-        derived = _texts(Path(private))
+    derived = render(named([(evidence, analysis)]))
     yield from _on_versions(stated, stored.get(report.FORMATS["json"], ""))
     yield from _on_label(evidence, analysis, stated)
     for name in sorted(stored | derived):

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from patchlab_analysis.archive.bag import SIGNATURE, TAG_MANIFEST
-from patchlab_analysis.archive.folder import Archive, flush
+from patchlab_analysis.archive.folder import Archive
+from patchlab_analysis.disk import flush, whole
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.readers.text import load_text
 
@@ -41,8 +42,9 @@ def sign(archive: Archive, key: Path) -> Signer:
         made, signature = Path(f"{copy}.sig"), archive.root / SIGNATURE
         signer = _whose(archive, made)
         if not signature.exists():
-            signature.write_bytes(made.read_bytes())
-            flush(signature)
+            with whole(signature) as partial:
+                partial.write_bytes(made.read_bytes())
+            flush(archive.root)
         elif (other := _whose(archive, signature)) != signer:
             raise InputError(f"{signature}: signed already by {other.fingerprint}. Delete it to sign anew.")
     return signer

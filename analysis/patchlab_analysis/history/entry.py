@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
+from patchlab_analysis.archive.bag import MANIFEST
 from patchlab_analysis.archive.records import FORMAT, ArmRecord, RunRecord
 from patchlab_analysis.errors import InputError
 
-_MANIFEST, _RUN, _REPORT = "manifest-sha256.txt", "data/run.json", "data/report/report.json"
+_RUN, _REPORT = "data/run.json", "data/report/report.json"
 _MOST_BYTES = 2**30
 
 
@@ -73,7 +74,7 @@ class _Report(BaseModel):
 def read(path: Path) -> Entry:
     try:
         files = _files(path)
-        listed = files[_MANIFEST].decode()
+        listed = files[MANIFEST].decode()
         for name in (_RUN, _REPORT):
             if f"{hashlib.sha256(files[name]).hexdigest()}  {name}\n" not in listed:
                 raise InputError(f"{name} has changed since the archive was sealed")
@@ -88,7 +89,7 @@ def read(path: Path) -> Entry:
 
 
 def _files(path: Path) -> dict[str, bytes]:
-    wanted = (_MANIFEST, _RUN, _REPORT)
+    wanted = (MANIFEST, _RUN, _REPORT)
     if path.is_dir():
         return {name: (path / name).read_bytes() for name in wanted if (path / name).is_file()}
     found = {}

@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from patchlab_analysis.archive.folder import folder_name
+from patchlab_analysis.disk import drop_partials, write_together
 from patchlab_analysis.history import chart
 from patchlab_analysis.history.entry import Point
 from patchlab_analysis.history.index import Listing
@@ -27,14 +28,14 @@ def write(
     templates = templates_of(__package__)
     templates.globals.update(words=words, page_of=_page_of, width=chart.WIDTH, height=chart.HEIGHT)
     front, of_host = templates.get_template("index.html.j2"), templates.get_template("host.html.j2")
-    pages = {_page_of(host): of_host.render(host=host, charts=charts) for host, charts in hosts.items()}
-    pages["index.html"] = front.render(runs=runs, hosts=hosts, findings=findings, unreadable=unreadable)
     style = files("patchlab_analysis.report.formats") / "templates/report.css"
-    pages["report.css"] = style.read_text(encoding="utf-8")
-    for gone in (page for page in folder.glob("host-*.html") if page.name not in pages):
-        gone.unlink()
-    for name, text in pages.items():
-        (folder / name).write_text(text, encoding="utf-8")
+    pages = {
+        "report.css": style.read_text(encoding="utf-8"),
+        **{_page_of(host): of_host.render(host=host, charts=charts) for host, charts in hosts.items()},
+        "index.html": front.render(runs=runs, hosts=hosts, findings=findings, unreadable=unreadable),
+    }
+    drop_partials(folder, "host-*.html")
+    write_together({folder / name: text for name, text in pages.items()}, list(folder.glob("host-*.html")))
 
 
 def _page_of(host: str) -> str:

@@ -11,8 +11,9 @@ from pathlib import Path
 import fsspec
 
 from patchlab_analysis.archive import bag
-from patchlab_analysis.archive.folder import Archive, flush, folder_name
+from patchlab_analysis.archive.folder import Archive
 from patchlab_analysis.audit import packing
+from patchlab_analysis.disk import drop_partials, flush, partial_of
 from patchlab_analysis.errors import InputError
 
 
@@ -58,10 +59,13 @@ class Store:
             run = Archive(folder).run()
             if damage := bag.audit(Archive(folder)):
                 raise InputError(f"{path}: only a sealed, whole archive is stored: {damage[0]}")
-            name = folder_name(f"{run.study}-{run.id}".lower()) + packing.SUFFIX
+            name = packing.name_of(run) + packing.SUFFIX
             packed = Path(private, name)
             packing.pack(Archive(folder), packed)
-            if self._create(packed, name):
+            is_new = self._create(packed, name)
+            if self.is_local:  # Not before: another process may be adding the same archive.
+                drop_partials(Path(self.root), name)
+            if is_new:
                 return name, True
             with self.fetched(name) as stored:
                 if _seal(stored) != _seal(packed):
@@ -104,8 +108,8 @@ def _seal(packed: Path) -> list[bytes]:
 
 def _link_whole(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as private:
-        copy = Path(shutil.copy(source, private))
+    with partial_of(target) as copy:
+        shutil.copyfile(source, copy)
         flush(copy)
         os.link(copy, target)  # Unlike a rename, it fails where the name is taken.
     flush(target.parent)

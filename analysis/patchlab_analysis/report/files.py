@@ -1,10 +1,11 @@
 """The report's files, and where they may go."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from patchlab_analysis.comparisons import Analysis
+from patchlab_analysis.disk import drop_partials, write_together
 from patchlab_analysis.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,12 +38,10 @@ def write(
 
 def write_studies(studies: Sequence["Study"], folder: Path, formats: Iterable[str]) -> dict[str, Path]:
     wanted = checked(formats, folder)
-    texts = _render(studies, wanted)
+    texts = {folder / name: text for name, text in render(studies, wanted).items()}
     try:
-        for stale in (folder / ASSETS).glob("plot-*.svg") if "html" in wanted else ():
-            stale.unlink()
-        for name, text in texts.items():
-            _save(folder / name, text)
+        drop_partials(folder / ASSETS)
+        write_together(texts, list((folder / ASSETS).glob("plot-*.svg")) if "html" in wanted else [])
     except OSError as error:
         raise InputError(f"{error.filename or folder}: cannot write the report: {error.strerror}") from error
     return {name: folder / FORMATS[name] for name in wanted}
@@ -59,7 +58,8 @@ def checked(formats: Iterable[str], folder: Path) -> list[str]:
     return wanted
 
 
-def _render(studies: Sequence["Study"], wanted: list[str]) -> dict[str, str]:
+def render(studies: Sequence["Study"], wanted: Collection[str] = FORMATS) -> dict[str, str]:
+    """Each file's text, by its path in the report's folder. The page comes last, after all that it shows."""
     from patchlab_analysis.report import sections
     from patchlab_analysis.report.formats import gobench, jsonfile, junit, markdown, spreadsheet
 
@@ -72,12 +72,7 @@ def _render(studies: Sequence["Study"], wanted: list[str]) -> dict[str, str]:
     if "html" in wanted:
         from patchlab_analysis.report.formats import html  # Only this format needs Matplotlib.
 
-        texts[FORMATS["html"]], assets = html.render(page, ASSETS)
+        markup, assets = html.render(page, ASSETS)
         texts.update({f"{ASSETS}/{name}": text for name, text in assets.items()})
+        texts[FORMATS["html"]] = markup
     return texts
-
-
-def _save(file: Path, text: str) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.unlink(missing_ok=True)  # It could be a link to a file of an archive.
-    file.write_text(text, encoding="utf-8", newline="")
