@@ -2,8 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from patchlab_analysis.comparisons import Analysis, Comparison
@@ -12,13 +11,14 @@ from patchlab_analysis.report import facts
 from patchlab_analysis.report.summary import headline
 
 FORMAT = 1
+_FIELDS = [field.name for field in fields(Comparison)]  # `asdict` would copy each value, slowly.
 
 Document = dict[str, Any]
 
 
 def comparison(dataset: Dataset, found: Comparison) -> Document:
     return {
-        **asdict(found),
+        **{name: getattr(found, name) for name in _FIELDS},
         "baseline": dataset.design.baseline,
         "unit": facts.unit(dataset, found.cell, found.metric),
         "margin": dataset.design.margin,
@@ -48,6 +48,6 @@ def dumps(document: Document) -> str:
 def _finite(value: object) -> object:
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, Sequence) and not isinstance(value, str):
+    if isinstance(value, list | tuple):
         return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -10,7 +10,7 @@ from patchlab_analysis.archive.evidence import UNFINISHED, Evidence
 from patchlab_analysis.comparisons import Analysis, Verdict
 from patchlab_analysis.dataset import Dataset
 from patchlab_analysis.report import facts, words
-from patchlab_analysis.report.page import Series
+from patchlab_analysis.report.page import Row, Series
 
 
 @dataclass
@@ -65,6 +65,10 @@ class Study:
     def stamp(self, text: str = "") -> str:
         """A caption that carries the hosts' labels."""
         return f"{text} ({', '.join(self.labels)})" if self.labels else text
+
+    def host_column(self, host: str) -> Row:
+        """Empty, and so left out, where there is only one host."""
+        return {"Host": facts.labelled(self.dataset, host) if len(self.dataset.hosts) > 1 else ""}
 
 
 def named(results: Sequence[tuple[Evidence | None, Analysis]]) -> list[Study]:

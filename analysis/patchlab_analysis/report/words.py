@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from itertools import takewhile
 
 from patchlab_analysis.comparisons import Comparison, FactorEffect
@@ -21,7 +22,9 @@ SCALES = {
 
 def plain(text: object) -> str:
     """One line, in which what a terminal or an XML parser would act on is spelled out."""
-    line = re.sub(r"\s*[\r\n\t]\s*", " ", str(text))
+    if (line := str(text)).isprintable():  # Nearly all are, and a large report has very many.
+        return line
+    line = re.sub(r"\s*[\r\n\t]\s*", " ", line)
     return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], line)
 
 
@@ -74,6 +77,10 @@ def quantity(value: float | None, unit: str = "") -> str:
     scales = SCALES.get(unit, COUNTS)
     size, suffix = next((scale for scale in scales if abs(value) >= 0.99995 * scale[0]), scales[-1])
     return f"{value / size:.4g}{suffix}" + ("" if unit in SCALES or not unit else f" {unit}")
+
+
+def moment(when: datetime) -> str:
+    return f"{when:%Y-%m-%d %H:%M:%S %Z}"
 
 
 def verdict(comparison: Comparison) -> str:

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 
 from patchlab_analysis.report.page import Chapter, Page, Section
-from patchlab_analysis.report.sections import audit, changes, crosschecks, curves, drives, figures
+from patchlab_analysis.report.sections import (
+    arms,
+    changes,
+    closing,
+    crosschecks,
+    curves,
+    drives,
+    figures,
+    proofs,
+)
 from patchlab_analysis.report.study import Study
 from patchlab_analysis.report.summary import headline
 
@@ -19,14 +28,14 @@ SECTIONS = {
     "Each boot": curves.over_time,
     "Factors": changes.factors,
     "Pooled hosts": changes.pooled,
-    "Proofs": audit.proofs,
-    "What differed between arms": audit.differences,
-    "Arms and installs": audit.arms,
+    "Proofs": proofs.checks,
+    "What differed between arms": arms.differences,
+    "Arms and installs": arms.installs,
     "Conditioning and drive health": drives.health,
     "Where tools disagree": crosschecks.tools,
-    "Left out of the matrix": audit.left_out,
-    "Notes": audit.notes,
-    "Method": audit.method,
+    "Left out of the matrix": closing.left_out,
+    "Notes": closing.notes,
+    "Method": closing.method,
 }
 
 

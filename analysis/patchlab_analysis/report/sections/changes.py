@@ -108,7 +108,7 @@ def factors(study: Study) -> Iterator[Block]:
     )
     rows: list[Row] = [
         {
-            **host_column(study, effect.host),
+            **study.host_column(effect.host),
             "Cell": effect.cell,
             "Metric": effect.metric,
             "Term": effect.term,
@@ -118,8 +118,3 @@ def factors(study: Study) -> Iterator[Block]:
         for effect in study.analysis.effects
     ]
     yield Table(study.stamp("Effects"), rows, NUMERIC)
-
-
-def host_column(study: Study, host: str) -> Row:
-    """Empty, and so left out, where there is only one host."""
-    return {"Host": facts.labelled(study.dataset, host) if len(study.dataset.hosts) > 1 else ""}

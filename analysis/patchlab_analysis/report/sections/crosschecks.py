@@ -8,7 +8,6 @@ from patchlab_analysis.claims import ClaimResult, Outcome
 from patchlab_analysis.comparisons import Comparison, Verdict
 from patchlab_analysis.report import words
 from patchlab_analysis.report.page import Block, Bullets, Mark, Row, Table
-from patchlab_analysis.report.sections.changes import host_column
 from patchlab_analysis.report.study import Study
 
 LEVEL_GAP = 0.10
@@ -29,7 +28,7 @@ def _claim(study: Study, result: ClaimResult, source: int) -> Row:
     claim, ours = result.claim, result.comparison
     arms = f"{claim.arm} against {claim.against or study.arms[0]}"
     return {
-        **host_column(study, result.host),
+        **study.host_column(result.host),
         "Claim": f"{claim.name} [{source}]",
         "Cell": f"{claim.cell}, {arms}" if len(study.arms) > 2 else claim.cell,
         "Published": claim.published,
@@ -50,7 +49,7 @@ def noise_floor(study: Study) -> Iterator[Block]:
     )
     rows: list[Row] = [
         {
-            **host_column(study, floor.host),
+            **study.host_column(floor.host),
             "Cell": floor.cell,
             "Noise": words.share(floor.noise),
             "Smallest detectable change": words.share(floor.detectable),
@@ -103,7 +102,7 @@ def _disagreements(study: Study, one: Comparison, other: Comparison) -> Iterator
 
 def _pair(study: Study, one: Comparison, other: Comparison, why: list[str]) -> Row:
     return {
-        **host_column(study, one.host),
+        **study.host_column(one.host),
         "Arm": one.arm if len(study.arms) > 2 else "",
         "Cells": words.pattern([one.cell, other.cell]),
         **{

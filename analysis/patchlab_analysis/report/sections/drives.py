@@ -8,7 +8,6 @@ from pydantic import JsonValue
 from patchlab_analysis.archive.devices import DeviceRecord
 from patchlab_analysis.report import words
 from patchlab_analysis.report.page import Block, Mark, Row, Table
-from patchlab_analysis.report.sections.changes import host_column
 from patchlab_analysis.report.study import Study
 
 
@@ -25,7 +24,7 @@ def health(study: Study) -> Iterator[Block]:
     for (host, device, arm), rounds in sorted(
         drives.items(), key=lambda d: (*d[0][:2], study.arms.index(d[0][2]))
     ):
-        place = {**host_column(study, host), "Device": device, "Arm": arm}
+        place = {**study.host_column(host), "Device": device, "Arm": arm}
         summary.append({**place, **_summary(rounds)})
         detail += [{**place, "Round": str(number), **_detail(record)} for number, record in rounds.items()]
     yield Table(study.stamp("Devices"), summary)
@@ -43,16 +42,13 @@ def _summary(rounds: dict[int, DeviceRecord]) -> Row:
             if isinstance(value, int | float):
                 readings[name].append(value)
     hot = [str(number) for number, record in rounds.items() if record.throttled]
+    cool = "no" if readings else "not reported"
     return {
         "Facts": _text(dict(records[0].facts)),
         "Conditioning": "; ".join(f"{text} ({words.counted(n, 'boot')})" for text, n in steps.items())
         or "none",
         "Health": ", ".join(f"{name} {_range(values)}" for name, values in readings.items()),
-        "Throttled": Mark(f"in round {words.listed(hot, 4)}")
-        if hot
-        else "no"
-        if readings
-        else "not reported",
+        "Throttled": Mark(f"in round {words.listed(hot, 4)}") if hot else cool,
     }
 
 

@@ -1,0 +1,123 @@
+"""One host's boots, as samples, faults and notes."""
+
+from collections import defaultdict
+
+from patchlab_analysis.archive import matching
+from patchlab_analysis.archive.boots import (
+    Failures,
+    Rounds,
+    boot_faults,
+    cell_faults,
+    lost_boots,
+    unmeasured_arms,
+    usable_rounds,
+)
+from patchlab_analysis.archive.devices import Devices, device_facts, device_notes, read_devices
+from patchlab_analysis.archive.figures import BootFigures
+from patchlab_analysis.archive.folder import Archive
+from patchlab_analysis.archive.matching import Difference
+from patchlab_analysis.archive.peaks import search
+from patchlab_analysis.archive.records import BootRecord, Facts, HostRecord, RunRecord
+from patchlab_analysis.dataset import Dataset, Fault, Metric, Sample
+
+
+class HostReader:
+    """Adds one host's part to a dataset, and keeps the facts behind it."""
+
+    def __init__(
+        self, archive: Archive, run: RunRecord, host: HostRecord, boots: list[BootRecord], dataset: Dataset
+    ) -> None:
+        self.archive, self.run, self.host, self.dataset = archive, run, host, dataset
+        self.boots = [boot for boot in boots if boot.host == host.name]
+        self.rounds: Rounds = usable_rounds(self.run, self.boots)
+        self.used = [boot for arms in self.rounds.values() for boot in arms.values()]
+        self.cells = {cell.id: cell for cell in self.run.cells if not cell.parts}
+        self.scores = [cell for cell in self.run.cells if cell.parts]
+        # Each is said once, with the boots that it holds for.
+        self.remarks: dict[str, list[BootRecord]] = defaultdict(list)
+        self.failures: dict[str, Failures] = defaultdict(lambda: defaultdict(list))
+        self.devices: dict[tuple[str, int, str], Devices] = {}
+        self.differences: list[Difference] = []
+        self.peaks: dict[str, str] = {}
+
+    def read(self) -> None:
+        self.dataset.faults += boot_faults(self.run, self.host, self.boots)
+        self.dataset.faults += unmeasured_arms(self.run, self.host.name, self.boots, self.rounds)
+        for text in lost_boots(self.run, self.boots):
+            self._note(text)
+        self._find_peaks()
+        for boot in self.used:
+            self._read_boot(boot)
+        self._match_arms()
+        for cell, arms in self.failures.items():
+            self.dataset.faults += cell_faults(self.run, self.host.name, cell, arms)
+        for text, boots in self.remarks.items():
+            self._note(f"{text} ({self._which(boots)})")
+
+    def installs(self) -> dict[str, int]:
+        """How many stand behind each arm."""
+        found = {(boot.arm, boot.before.get(matching.INSTALL_ID)) for boot in self.used}
+        return {arm.name: sum(name == arm.name for name, _ in found) for arm in self.run.arms}
+
+    def _note(self, text: str) -> None:
+        self.dataset.notes.append(f"{self.host.name}: {text}")
+
+    def _which(self, boots: list[BootRecord]) -> str:
+        if len(boots) == len(self.used):
+            return "every boot"
+        rounds = defaultdict(list)
+        for boot in boots:
+            rounds[boot.arm].append(str(boot.round))
+        return "; ".join(f"arm {arm}, round {', '.join(numbers)}" for arm, numbers in rounds.items())
+
+    def _find_peaks(self) -> None:
+        for cell in self.cells.values():
+            found = search(self.archive, self.boots, cell)
+            for candidate, reason in found.failures.items():
+                self._note(f"{cell.id}: the search for peak IOPS left out {candidate}: {reason}")
+            if found.best:
+                self.peaks[cell.id] = found.best
+                self._note(f"{cell.id}: the search for peak IOPS chose {found.best}")
+            elif found.failures:
+                self.dataset.faults.append(Fault(self.host.name, None, cell.id, "no candidate gave a figure"))
+
+    def _read_boot(self, boot: BootRecord) -> None:
+        folder = self.archive.boot_folder(boot)
+        devices = self.devices[boot.host, boot.round, boot.arm] = read_devices(folder)
+        measured = [self.cells[cell] for cell in dict.fromkeys(boot.cells) if cell in self.cells]
+        found = BootFigures(folder, measured, self.scores)
+        for text in dict.fromkeys([*device_notes(devices), *found.notes, *_noise_notes(boot)]):
+            self.remarks[text].append(boot)
+        for cell, reason in found.failures.items():
+            self.failures[cell][boot.arm].append((boot.round, reason))
+        for cell, figures in found.figures.items():
+            metrics = self.dataset.cells[cell].metrics
+            for metric, figure in figures.items():
+                if metric not in metrics or not metrics[metric].unit:
+                    metrics[metric] = Metric(figure.unit, metrics.get(metric, figure).better)
+                self.dataset.samples.append(
+                    Sample(boot.host, boot.round, boot.arm, cell, metric, figure.value)
+                )
+
+    def _facts(self, boot: BootRecord) -> Facts:
+        devices = self.devices[boot.host, boot.round, boot.arm]
+        return matching.matched(boot.before) | device_facts(devices)
+
+    def _match_arms(self) -> None:
+        baselines = {number: self._facts(arms[self.run.baseline]) for number, arms in self.rounds.items()}
+        for text in matching.drift(baselines):
+            self._note(text)
+        for arm in self.run.arms:
+            pairs = {
+                number: (baselines[number], self._facts(arms[arm.name]))
+                for number, arms in self.rounds.items()
+                if arm.name in arms
+            }
+            found = matching.differences(self.host.name, arm, pairs)
+            self.differences += found
+            self.dataset.faults += matching.mismatches(found, pairs)
+
+
+def _noise_notes(boot: BootRecord) -> list[str]:
+    busy = boot.before.get("boot.noise.quiet") is False
+    return [f"measuring began on a busy host: {boot.before.get('boot.noise.busiest')}"] if busy else []
