@@ -74,6 +74,15 @@ def test_patch_creep_follows_cumulative_updates_that_replace_each_other():
     assert creep.patches == ["a", "b", "c", "d"]
 
 
+@pytest.mark.parametrize("misdated", range(4))
+@pytest.mark.parametrize("day", [0, 9999])
+def test_a_wrong_date_takes_no_patch_out_of_the_creep(misdated, day):
+    days = [day if number == misdated else number + 1 for number in range(4)]
+    series = [point(days[n], change=-0.02, states=("abcd"[:n], "abcd"[: n + 1])) for n in range(4)]
+    (creep,) = findings(sorted(series, key=lambda each: each.started), 1)
+    assert creep.patches == ["a", "b", "c", "d"]
+
+
 def test_changes_that_their_intervals_allow_are_no_patch_creep():
     steps = [("abcdefghi"[:n], "abcdefghi"[: n + 1]) for n in range(9)]
     assert findings([point(n, change=-0.005, states=states) for n, states in enumerate(steps)], 1) == []

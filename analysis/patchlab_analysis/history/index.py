@@ -62,7 +62,8 @@ class Index:
 
     def series(self) -> list[list[Point]]:
         query = f"SELECT {_COLUMNS} FROM points WHERE archive IN ({_ONE_FOR_EACH_RUN})"
-        points = map(Point._make, self.database.execute(f"{query} ORDER BY {', '.join(_SERIES)}, started"))
+        query += f" ORDER BY {', '.join(_SERIES)}, started, archive"
+        points = map(Point._make, self.database.execute(query))
         return [list(each) for _, each in groupby(points, lambda point: point[: len(_SERIES)])]
 
     def _insert(self, name: str, stamp: str, found: Entry) -> None:

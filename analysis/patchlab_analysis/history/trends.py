@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -53,7 +54,7 @@ def findings(series: list[Point], family: int) -> list[Finding]:
 
 def gained(earlier: str, later: str) -> list[str]:
     """Of two states."""
-    return [] if earlier == later else sorted({*json.loads(later)} - {*json.loads(earlier)})
+    return sorted(_names(later) - _names(earlier))
 
 
 def _finding(
@@ -105,20 +106,37 @@ def tail(t: float, freedom: int) -> float:
     return (1 / t + t / freedom) * density if t else 1
 
 
+@cache
+def _names(state: str) -> frozenset[str]:
+    return frozenset(json.loads(state))
+
+
 def _leads_to(point: Point, later: Point) -> bool:
     """Accepting drops the patches that the new ones replace, so the later baseline may hold fewer."""
-    kept = set(json.loads(later.baseline_state))
-    return kept <= set(json.loads(point.state)) and kept >= set(gained(point.baseline_state, point.state))
+    before, after = _names(point.baseline_state), _names(point.state)
+    return after - before <= _names(later.baseline_state) <= after
+
+
+def _accepted(series: list[Point]) -> list[Point]:
+    """The latest run, and those that its states link to it. A wrong date cannot break that chain."""
+    trials = {(p.baseline_state, p.state): p for p in series if gained(p.baseline_state, p.state)}
+    left = sorted(trials.values(), key=lambda point: point.started, reverse=True)
+    if not left:
+        return []
+    chain = [left.pop(0)]
+    while earlier := next((point for point in left if _leads_to(point, chain[0])), None):
+        left.remove(earlier)
+        chain.insert(0, earlier)
+    while later := next((point for point in left if _leads_to(chain[-1], point)), None):
+        left.remove(later)
+        chain.append(later)
+    return chain
 
 
 def _patch_creep(series: list[Point]) -> Iterator[Finding]:
     """Paired changes, summed along the states that were accepted. A drifting lab does not move these."""
-    chain: list[Point] = []
-    for point in reversed(series):
-        if gained(point.baseline_state, point.state) and (not chain or _leads_to(point, chain[0])):
-            chain.insert(0, point)
     # A run that flagged its own change is no part of what went unnoticed.
-    quiet = [point for point in chain if point.verdict not in ("regressed", "improved")]
+    quiet = [point for point in _accepted(series) if point.verdict not in ("regressed", "improved")]
     reaches = [
         (math.log1p(point.high) - math.log1p(point.low)) / 2
         for point in quiet
