@@ -230,6 +230,16 @@ def test_a_score_is_the_mean_of_its_parts_in_each_boot(tmp_path):
     assert "lat_p99_ns" in evidence.dataset.cells[one].metrics.keys() - evidence.dataset.cells[score].metrics
 
 
+@pytest.mark.parametrize("rate", ["iops", "bw_bytes"])
+def test_one_rate_of_zero_spoils_the_cell_and_not_the_archive(lab, rate):
+    lab.boot(3, "before")
+    file = raw_folder(lab.boot(3, "after"), CELL) / "output.json"
+    output = json.loads(file.read_text())
+    output["jobs"][0]["read"][rate] = 0
+    file.write_text(json.dumps(output))
+    assert faults(lab) == [("after", CELL, "round 3, arm after: output.json: fio reports a rate of zero")]
+
+
 def test_round_zero_chooses_a_candidate_and_gives_no_sample(tmp_path):
     peak = cell(candidates=["QD 1", "QD 8", "QD 64"])
     lab = Builder(tmp_path, cells=[peak])

@@ -45,6 +45,8 @@ def _check_traffic(file: Path, asked: Asked, result: Result) -> None:
     figures = {name: figure.value for name, figure in result.figures.items()}
     if "iops" not in figures:
         raise InputError(f"{file}: not the output of a storage tool")
+    if not (figures["iops"] and figures["bytes_per_s"]):
+        raise InputError(f"{file}: {result.tool} reports a rate of zero")
     block_size, moved = asked.parameters.get("block_size"), figures["bytes_per_s"] / figures["iops"]
     if isinstance(block_size, int) and abs(moved / block_size - 1) > 0.05:
         raise InputError(f"{file}: block_size was to be {block_size}, but each operation moved {moved:.0f}")
