@@ -80,14 +80,17 @@ def test_the_policy_is_in_force_and_a_breach_is_seen(browser, tmp_path):
         assert any("style-src" in complaint for complaint in complaints)
 
 
-@pytest.mark.parametrize("width", [1280, 390])
-def test_a_report_shows_whole_under_the_policy(browser, tmp_path, width):
-    evidence = load(build(tmp_path / "archive", effect=-0.3))
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    evidence = load(build(folder / "archive", effect=-0.3))
     results = [(evidence, stats.analyse(evidence.dataset)), (None, analysis(dict.fromkeys(AWKWARD, -0.2)))]
-    with opened(browser, report.write(results, tmp_path / "out", ["html"])["html"], width) as (
-        page,
-        complaints,
-    ):
+    return report.write(results, folder / "out", ["html"])["html"]
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_report_shows_whole_under_the_policy(browser, written, width):
+    with opened(browser, written, width) as (page, complaints):
         assert not complaints
         assert page.evaluate("getComputedStyle(document.querySelector('.regressed')).color") == f"rgb{RED}"
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
@@ -98,9 +101,8 @@ def test_a_report_shows_whole_under_the_policy(browser, tmp_path, width):
         assert max(seen, key=seen.get) == (255, 255, 255)
 
 
-def test_a_plot_opened_alone_keeps_its_colours(browser, tmp_path):
-    report.write([(None, analysis({"a": -0.3}))], tmp_path, ["html"])
-    with opened(browser, tmp_path / "report-files/plot-01.svg") as (page, complaints):
+def test_a_plot_opened_alone_keeps_its_colours(browser, written):
+    with opened(browser, written.parent / "report-files/plot-01.svg") as (page, complaints):
         assert not complaints
         assert RED in colours(page.screenshot())
 
