@@ -36,6 +36,10 @@ def inventories() -> dict[str, Path]:
     return named_files([Path("inventories"), BUNDLE / "inventories"], (".ini", ".yaml", ".yml"))
 
 
+def traces() -> dict[str, Path]:
+    return named_files([BUNDLE / "jobs" / "traces"], [".iolog"])
+
+
 def find(kind: str, name: str, known: dict[str, Path]) -> Path:
     """Take `name` as a file's path, else as a known name, else as a folder's path."""
     path = Path(name)

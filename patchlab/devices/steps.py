@@ -1,6 +1,6 @@
 """The conditioning steps that a device really gets, and what they take."""
 
-from patchlab.devices.model import PURGES, Step
+from patchlab.devices.model import PURGES, Device, Step
 from patchlab_analysis.errors import InputError
 
 _FILLS = ("sequential-fill", "random-fill")
@@ -22,7 +22,13 @@ _RANDOM_SHARE_OF_RATE = 0.25
 _MOST_STEADY_ROUNDS = 25
 
 
-def steps_for(asked: list[Step], *, raw: bool) -> list[Step]:
+def steps_for(device: Device, *, raw: bool) -> list[Step]:
+    steps = _with_a_fill(device.conditioning.steps, raw=raw)
+    # Memory has no unwritten state to restore.
+    return [step for step in steps if step not in PURGES] if device.ram else steps
+
+
+def _with_a_fill(asked: list[Step], *, raw: bool) -> list[Step]:
     """Add a fill where one is missing: a block that was never written is read without touching the medium."""
     if raw and "fill-rest" in asked:
         raise InputError("fill-rest fills around a test file: name a file system")

@@ -1,14 +1,43 @@
 """What a device needs on Windows, and what Windows cannot make of it."""
 
+from dataclasses import replace
+
+from patchlab.devices.binding import Binding
 from patchlab.devices.model import PURGES, Device, Step
+from patchlab.devices.steps import steps_for
+from patchlab_analysis.archive.folder import folder_name
 
 
-def deployed_purges(steps: list[Step]) -> list[Step]:
+def file_name(device: str) -> str:
+    """Of a device's test file in a directory on Windows."""
+    return f"patchlab-{folder_name(device)}.dat"
+
+
+def adapted(binding: Binding, device: Device, *, deployable: bool) -> Binding:
+    steps = steps_for(device, raw=binding.raw)
+    deployed = _deployed_purges(steps)
+    purges = {key: step for key in binding.disks for step in deployed}
+    scope = "boot" if purges else binding.scope
+    reasons = _obstacles(device, deployed, deployable=deployable)
+    return replace(
+        binding,
+        spec={"slots": []}
+        | binding.spec
+        | {"scope": scope, "purges": {**purges}, "file_name": file_name(binding.name)},
+        scope=scope,
+        packages=[],
+        obstacles=[f"Device {binding.name!r}: {reason}." for reason in reasons],
+        purges=purges,
+        windows_tools=_tools(device, steps),
+    )
+
+
+def _deployed_purges(steps: list[Step]) -> list[Step]:
     """Windows passes no format or erase command to a drive, so the deploy environment sends these first."""
     return [step for step in dict.fromkeys(steps) if step in PURGES and step != "discard"]
 
 
-def obstacles(device: Device, purges: list[Step], *, deployable: bool) -> list[str]:
+def _obstacles(device: Device, purges: list[Step], *, deployable: bool) -> list[str]:
     needs_deploying = f"Windows cannot do `{purges[0]}` itself" if purges else ""
     found = {
         "Windows has no cache that patchlab can set up. Use a Linux image, or pair the drives in the "
@@ -24,5 +53,5 @@ def obstacles(device: Device, purges: list[Step], *, deployable: bool) -> list[s
     return [obstacle for obstacle, present in found.items() if present]
 
 
-def tools(device: Device, steps: list[Step]) -> list[str]:
+def _tools(device: Device, steps: list[Step]) -> list[str]:
     return [*(["fio"] if set(steps) - set(PURGES) else []), *(["imdisk"] if device.ram else [])]

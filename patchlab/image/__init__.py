@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from patchlab import paths
 from patchlab.errors import LabError
-from patchlab.image.build import build as _build
 from patchlab.image.kinds import ImageKind, catalogue, find
 from patchlab.image.linux import default_mirror
-from patchlab.image.published import Image, Manifest, sha256_of
+from patchlab.image.published import Image, Manifest
 from patchlab.processes import exclusive
+from patchlab_analysis.disk import sha256_of
 
 __all__ = ["Image", "ImageKind", "Manifest", "cached", "catalogue", "default_mirror", "ensure", "find"]
 
@@ -22,8 +22,10 @@ def ensure(name: str, say: Callable[[str], None], mirror: str | None = None, fir
     kind, image = find(name), cached(name, firmware)
     with exclusive(image.folder.with_name(f"{image.folder.name}.lock"), wait=True):
         if not image.folder.exists():
+            from patchlab.image.build import build  # It loads cryptography, which most runs do not need.
+
             mirror = mirror or kind.settings.get("mirror") or default_mirror(kind.distribution)
-            _build(kind, firmware, image, say, mirror)
+            build(kind, firmware, image, say, mirror)
     if not image.disk.is_file() or sha256_of(image.disk) != image.manifest.sha256:
         raise LabError(f"{image.disk} does not match its manifest. Delete its folder to build it again.")
     return image

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from patchlab import needs, paths
-from patchlab.image.published import sha256_of
 from patchlab.image.settings import Settings, declared, read_settings
+from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
 
 PACKER = paths.BUNDLE / "packer"

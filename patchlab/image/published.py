@@ -1,6 +1,5 @@
 """An image in the cache, and the other forms that are made of it on demand."""
 
-import hashlib
 import os
 import struct
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from patchlab.image.boxes import write_box
 from patchlab.image.programs import call
 from patchlab.processes import exclusive
 from patchlab_analysis.archive.folder import read_record
+from patchlab_analysis.disk import sha256_of
 
 _SECTOR = 512
 
@@ -63,11 +63,6 @@ class Image:
             if not file.exists():
                 write_box(self.disk, provider, firmware, file)
         return file
-
-
-def sha256_of(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _cut_to_partition_table(file: Path) -> None:

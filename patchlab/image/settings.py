@@ -9,8 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from patchlab.study.yaml_file import MistakeError
-from patchlab_analysis.readers.text import load_text
+from patchlab.study.yaml_file import MistakeError, read_typed
 
 Settings = dict[str, Any]
 
@@ -44,7 +43,7 @@ def declared(templates: Path) -> dict[str, Variable]:
 
 def read_settings(file: Path, known: dict[str, Variable]) -> Settings:
     """Packer only warns of a name that it does not know, and a misspelt checksum must not go unchecked."""
-    text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), load_text(file))
+    text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), read_typed(file))
     rest = text = _LAST_COMMA.sub(lambda found: found[1] or "", text)
     settings: Settings = {}
     while rest := rest.lstrip():

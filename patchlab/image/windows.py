@@ -15,9 +15,9 @@ from patchlab import needs
 from patchlab.errors import LabError
 from patchlab.image import identity
 from patchlab.image.kinds import ImageKind
-from patchlab.image.published import sha256_of
 from patchlab.image.settings import Settings
 from patchlab.processes import tool_environment
+from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
 
 STAGES = {"qemu.image": "installing, checking and generalising Windows"}

@@ -6,7 +6,6 @@ only while the play that placed it still waits. If it installed an image, it the
 
 import fcntl
 import json
-import os
 import secrets
 import shutil
 import time
@@ -16,6 +15,7 @@ from typing import Any
 from patchlab.errors import LabError
 from patchlab.metal import keys
 from patchlab.processes import exclusive
+from patchlab_analysis.disk import whole
 
 Json = dict[str, Any]
 
@@ -131,9 +131,5 @@ def _read(path: Path) -> Json:
 
 
 def _write(path: Path, content: Json) -> None:
-    partial = path.with_suffix(".partial")
-    with partial.open("w") as file:
-        json.dump(content, file)
-        file.flush()
-        os.fsync(file)
-    partial.replace(path)
+    with whole(path) as partial:
+        partial.write_text(json.dumps(content))

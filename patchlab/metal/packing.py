@@ -1,6 +1,5 @@
 """Images as the boot server sends them: without their empty blocks, compressed, and cached."""
 
-import hashlib
 import json
 import subprocess
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from patchlab.metal import blocks
 from patchlab.processes import exclusive
+from patchlab_analysis.disk import sha256_of, whole
 from patchlab_analysis.errors import InputError
 
 
@@ -17,17 +17,16 @@ def pack(raw: Path, sha256: str, folder: Path) -> dict[str, Any]:
     with exclusive(folder / f"{sha256}.lock", wait=True):
         if not (packed.exists() and record.exists()):
             record.unlink(missing_ok=True)
-            partial = record.with_suffix(".partial")
-            partial.write_text(json.dumps(_compress(raw, sha256, packed)))
-            partial.rename(record)
+            with whole(record) as partial:
+                partial.write_text(json.dumps(_compress(raw, sha256, packed)))
     return {"file": str(packed), **json.loads(record.read_bytes())}
 
 
 def _compress(raw: Path, sha256: str, packed: Path) -> dict[str, Any]:
     size, digest = raw.stat().st_size, blocks.Digest()
+    if (found := sha256_of(raw)) != sha256:
+        raise InputError(f"{raw} has the SHA-256 {found}, not {sha256}")
     with raw.open("rb") as disk:
-        if (found := hashlib.file_digest(disk, "sha256").hexdigest()) != sha256:
-            raise InputError(f"{raw} has the SHA-256 {found}, not {sha256}")
         disk.seek(510)
         if size % 512 or disk.read(2) != b"\x55\xaa":
             raise InputError(f"{raw} is not a raw disk with a partition table")

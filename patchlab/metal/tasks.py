@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from patchlab.errors import LabError
-from patchlab.inventory import PREFIX, Host
+from patchlab.inventory.host import PREFIX, Host, own_variables
 from patchlab.processes import tool_environment
 from patchlab_analysis.errors import InputError
 
@@ -16,9 +16,8 @@ Json = dict[str, Any]
 
 def host(variables: Json) -> Host:
     """A playbook can be played without `patchlab run`, so the inventory is checked here as well."""
-    own = {key.removeprefix(PREFIX): value for key, value in variables.items() if key.startswith(PREFIX)}
     try:
-        return Host.model_validate(own | {"name": variables["inventory_hostname"]})
+        return Host.model_validate(own_variables(variables) | {"name": variables["inventory_hostname"]})
     except ValidationError as error:
         raise InputError(f"{variables['inventory_hostname']}: {_explain(error, PREFIX)}") from None
 

@@ -1,6 +1,5 @@
 """Patch files, each stored under its SHA-256 and checked against it at each use."""
 
-import hashlib
 import shutil
 import tempfile
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from patchlab import paths
 from patchlab.patches import sources
 from patchlab.patches.model import File, Patch
+from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
 
 
@@ -20,12 +20,7 @@ def path(sha256: str) -> Path:
 
 
 def has(sha256: str | None) -> bool:
-    return bool(sha256 and path(sha256).is_file() and digest(path(sha256)) == sha256)
-
-
-def digest(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return bool(sha256 and path(sha256).is_file() and sha256_of(path(sha256)) == sha256)
 
 
 def add(file: Path) -> str:
@@ -35,7 +30,7 @@ def add(file: Path) -> str:
                 shutil.copyfileobj(source, copy)
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
             raise InputError(f"{file}: {error.strerror}") from None
-        sha256 = digest(Path(copy.name))
+        sha256 = sha256_of(Path(copy.name))
         Path(copy.name).replace(path(sha256))
     return sha256
 
@@ -51,7 +46,7 @@ def fetch(file: File) -> str:
             except OSError as error:
                 reasons.append(f"{source}: {error}")
                 continue
-            sha256 = digest(target)
+            sha256 = sha256_of(target)
             if file.sha256 in (None, sha256):
                 target.replace(path(sha256))
                 return sha256

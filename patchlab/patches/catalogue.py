@@ -11,6 +11,7 @@ from patchlab import paths
 from patchlab.patches.model import Patch, PatchName
 from patchlab.study.mistakes import explain, suggest
 from patchlab.study.yaml_file import read_yaml
+from patchlab_analysis.disk import whole
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.readers.text import load_text
 
@@ -63,9 +64,8 @@ def save(name: str, patch: Patch, folder: Path = OWN) -> Path:
     if file.exists() and file.stat().st_size and re.search(r"(^|\s)#", load_text(file)):
         raise InputError(f"{file} would lose its comments. Put this in it yourself:\n\n{dump({name: patch})}")
     folder.mkdir(parents=True, exist_ok=True)
-    partial = file.resolve().with_name(f".{file.name}.partial")
-    partial.write_text(dump(entries | {name: patch}), encoding="utf-8")
-    partial.replace(file.resolve())
+    with whole(file.resolve()) as partial:
+        partial.write_text(dump(entries | {name: patch}), encoding="utf-8")
     return file
 
 

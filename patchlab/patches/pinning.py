@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from patchlab.patches import cache
 from patchlab.patches.model import File, Patch, PatchFile, kernel_in
 from patchlab.processes import output_of
+from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
 
 
@@ -59,7 +60,7 @@ def downloaded(entry: Patch) -> Patch:
 def _described(path: Path) -> File:
     with path.open("rb") as stream:
         start = stream.read(8)
-    fields = {"name": path.name, "sha256": cache.digest(path)}
+    fields = {"name": path.name, "sha256": sha256_of(path)}
     if not start:
         raise InputError(f"{path}: the file is empty")
     if start == b"!<arch>\n" or path.suffix.lower() == ".deb":

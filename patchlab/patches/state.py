@@ -69,20 +69,22 @@ def resolve(
 
 
 def with_prerequisites(catalogue: Mapping[str, Patch], names: Iterable[str]) -> dict[str, Patch]:
+    """Each patch after those that it requires. A loop, since a chain may be longer than Python's stack."""
     found: dict[str, Patch] = {}
-
-    def visit(name: str, needing: list[str]) -> None:
-        if name in needing:
-            raise InputError(f"patches require each other: {' -> '.join([*needing, name])}")
-        if needing and name not in catalogue:
-            raise InputError(f"{needing[-1]} requires {name}, which is not in the catalogue")
-        if name not in found:
-            for prerequisite in find(catalogue, name).requires:
-                visit(prerequisite, [*needing, name])
-            found[name] = catalogue[name]
-
-    for name in names:
-        visit(name, [])
+    for wanted in names:
+        needing = {wanted: iter(find(catalogue, wanted).requires)}  # Each with what is left to look at.
+        while needing:
+            name, rest = next(reversed(needing.items()))
+            missing = next((each for each in rest if each not in found), None)
+            if missing is None:
+                found[name] = catalogue[name]
+                needing.popitem()
+            elif missing in needing:
+                raise InputError(f"patches require each other: {' -> '.join([*needing, missing])}")
+            elif missing not in catalogue:
+                raise InputError(f"{name} requires {missing}, which is not in the catalogue")
+            else:
+                needing[missing] = iter(catalogue[missing].requires)
     return found
 
 

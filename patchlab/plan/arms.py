@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from patchlab import image
 from patchlab.patches.state import PatchState, typed
+from patchlab.plan.cells import Cell
+from patchlab.plan.model import ArmPlan
 from patchlab.study.arm import Arm, Bios, subject
 from patchlab.study.model import Study
 from patchlab.workloads.kinds.common import System
@@ -66,8 +68,36 @@ class ArmState:
         return own + [each for each in self.needed_arguments if subject(each) not in map(subject, own)]
 
 
-def bios_of(study: Study, arm: Arm) -> Bios:
+def arm_states(
+    study: Study, systems: dict[str, System], patches: dict[str, PatchState], cells: list[Cell]
+) -> dict[str, ArmState]:
+    # What any arm's job needs, every arm gets, so that it is no difference between them.
+    needed = {argument for cell in cells for job in cell.jobs.values() for argument in job.kernel_arguments}
+    return {
+        name: ArmState(name, arm, systems[name], _bios(study, arm), sorted(needed), patches[name])
+        for name, arm in study.arms.items()
+    }
+
+
+def _bios(study: Study, arm: Arm) -> Bios:
     return study.bios.model_copy(update=arm.bios.model_dump(exclude_none=True))
+
+
+def arm_plan(state: ArmState, cells: list[Cell]) -> ArmPlan:
+    searching = [cell for cell in cells if cell.searches]
+    return ArmPlan(
+        image=state.arm.image,
+        kernel_arguments=state.kernel_arguments,
+        tuning=state.arm.tuning,
+        os=state.os,
+        patches=state.patches,
+        mitigations=state.arm.mitigations.model_dump(),
+        driver=state.arm.driver,
+        bios=state.bios.model_dump(exclude_none=True),
+        by_hand=state.arm.by_hand,
+        jobs={cell.record.id: cell.jobs[state.name] for cell in cells if cell.jobs},
+        searches={cell.record.id: cell.searches[state.name] for cell in searching},
+    )
 
 
 def arm_record(study: Study, state: ArmState, baseline: ArmState) -> ArmRecord:

@@ -1,16 +1,21 @@
 """The study's devices on each host's disks."""
 
+from collections import defaultdict
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import PureWindowsPath
 
-from patchlab.devices.bind import Binding, bind, file_name, refuse_shared_disks
+from patchlab.devices.bind import bind
+from patchlab.devices.binding import Binding
 from patchlab.devices.model import Device
+from patchlab.devices.safety import refuse_shared_disks
+from patchlab.devices.windows import file_name
 from patchlab.inventory import Host
 from patchlab.plan.cells import Cell
-from patchlab.plan.feasibility import system_of
 from patchlab.study.mistakes import cause_and_remedy
 from patchlab.study.model import Study
 from patchlab.study.yaml_file import Key, MistakeError
+from patchlab.workloads.kinds.common import System
 from patchlab.workloads.setting import Setting
 from patchlab_analysis.errors import InputError
 
@@ -18,15 +23,36 @@ from patchlab_analysis.errors import InputError
 Bindings = dict[str, dict[str, Binding]]
 
 
-def target(study: Study, hosts: list[Host], arm: str, name: str) -> Setting:
+@dataclass
+class Demand:
+    """What the cells ask of one device, on any host."""
+
+    written: bool = False
+    widest: dict[str, Cell] = field(default_factory=dict)  # By arm, the cell that covers most of it.
+
+
+def demands_of(cells: list[Cell]) -> dict[str, Demand]:
+    demands: dict[str, Demand] = defaultdict(Demand)
+    for cell in (cell for cell in cells if cell.record.device):
+        demand = demands[cell.record.device]
+        demand.written |= cell.writes
+        for arm, job in cell.jobs.items():
+            if job.extent > demand.widest.setdefault(arm, cell).jobs[arm].extent:
+                demand.widest[arm] = cell
+    return dict(demands)
+
+
+def target(study: Study, hosts: list[Host], arm: str, os: System, name: str) -> Setting:
     """What is known of a device on all hosts, since one job serves them all."""
-    bindings = [_bind(study, host, arm, name, study.devices_of(arm)[name], written=False) for host in hosts]
+    device = study.devices_of(arm)[name]
+    bindings = [_bind(study, host, arm, os, name, device, written=False) for host in hosts]
     if len({binding.raw for binding in bindings}) > 1:
         cause = "it is a drive on some hosts and a directory on others"
         raise study.mistake(_keys(study, arm, name), cause, "Choose hosts of one kind with --limit.")
     sizes = [size for binding in bindings if (size := _exact_size(binding))]
     paths = set(map(_windows_file, bindings))
     return Setting(
+        os=os,
         raw=bindings[0].raw,
         size=min(sizes) if len(sizes) == len(hosts) else None,
         path=paths.pop() if len(paths) == 1 else None,
@@ -51,15 +77,13 @@ def _exact_size(binding: Binding) -> int | None:
     return None if binding.raw and rough else binding.size
 
 
-def bind_host(study: Study, host: Host, cells: list[Cell]) -> Bindings:
+def bind_host(study: Study, host: Host, systems: dict[str, System], demands: dict[str, Demand]) -> Bindings:
     """A device without cells is not bound, and so never touched."""
-    used = {cell.record.device for cell in cells}
-    written = {cell.record.device for cell in cells if cell.writes}
     bindings = {
         arm: {
-            name: _bind(study, host, arm, name, device, name in written)
+            name: _bind(study, host, arm, systems[arm], name, device, demands[name].written)
             for name, device in study.devices_of(arm).items()
-            if name in used
+            if name in demands
         }
         for arm in study.arms
     }
@@ -69,28 +93,28 @@ def bind_host(study: Study, host: Host, cells: list[Cell]) -> Bindings:
         except InputError as error:
             keys: list[Key] = ["arms", arm, "devices"] if study.arms[arm].devices else ["devices"]
             raise _mistake(study, keys, host, str(error)) from error
-    _check_extents(study, host, bindings, cells)
+    _check_extents(study, host, bindings, demands)
     return {
-        arm: {name: _lasting(study, host, arm, each, bindings, name in written) for name, each in on.items()}
+        arm: {name: _lasting(study, host, arm, systems[arm], each, bindings) for name, each in on.items()}
         for arm, on in bindings.items()
     }
 
 
-def _bind(study: Study, host: Host, arm: str, name: str, device: Device, written: bool) -> Binding:
+def _bind(
+    study: Study, host: Host, arm: str, os: System, name: str, device: Device, written: bool
+) -> Binding:
     disk = host.disks.get(device.disk or name)
     if not host.managed and (device.ram or (disk and not disk.directory)):
         cause = f"it needs root, and the host {host.name} is not managed"
         raise study.mistake(_keys(study, arm, name), cause, "Use a directory, or another inventory (-i).")
     try:
-        return bind(name, device, host.disks, written, system_of(study, arm, [host]), host.slots)
+        return bind(name, device, host.disks, written, os, host.slots)
     except InputError as error:
         message = str(error).removeprefix(f"device {name!r}: ")
         raise _mistake(study, _keys(study, arm, name), host, message) from error
 
 
-def _lasting(
-    study: Study, host: Host, arm: str, binding: Binding, bindings: Bindings, written: bool
-) -> Binding:
+def _lasting(study: Study, host: Host, arm: str, os: System, binding: Binding, bindings: Bindings) -> Binding:
     """Conditioning cannot outlast a boot on a drive that another arm sets up in another way."""
     others = (other for devices in bindings.values() for other in devices.values())
     if binding.scope in ("boot", "cell") or not any(_disturbs(other, binding) for other in others):
@@ -100,9 +124,8 @@ def _lasting(
         keys = [*_keys(study, arm, binding.name), "conditioning", "scope"]
         raise study.mistake(keys, "another arm sets up the same drive in another way", "Write `scope: boot`.")
     each_boot = device.conditioning.model_copy(update={"scope": "boot"})
-    return _bind(
-        study, host, arm, binding.name, device.model_copy(update={"conditioning": each_boot}), written
-    )
+    device = device.model_copy(update={"conditioning": each_boot})
+    return _bind(study, host, arm, os, binding.name, device, written=bool(binding.spec["written"]))
 
 
 def _disturbs(other: Binding, binding: Binding) -> bool:
@@ -110,12 +133,12 @@ def _disturbs(other: Binding, binding: Binding) -> bool:
     return other.spec != binding.spec and any(other.disks[key].is_same_drive(disk) for key, disk in pairs)
 
 
-def _check_extents(study: Study, host: Host, bindings: Bindings, cells: list[Cell]) -> None:
-    for cell in (cell for cell in cells if cell.record.device):
-        for arm, job in cell.jobs.items():
-            size = bindings[arm][cell.record.device].size
-            if size and job.extent > size:
-                cause = f"{cell.record.id} covers {job.extent:,} bytes, and {host.name} has {size:,} for it"
+def _check_extents(study: Study, host: Host, bindings: Bindings, demands: dict[str, Demand]) -> None:
+    for name, demand in demands.items():
+        for arm, cell in demand.widest.items():
+            size, extent = bindings[arm][name].size, cell.jobs[arm].extent
+            if size and extent > size:
+                cause = f"{cell.record.id} covers {extent:,} bytes, and {host.name} has {size:,} for it"
                 raise study.mistake(["workloads", cell.entry, "span"], cause, "Set a smaller `span`.")
 
 

@@ -1,6 +1,5 @@
 """The matrix: which cells a study has, and each cell's job in each arm."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -8,12 +7,9 @@ from patchlab.study.mistakes import cause_and_remedy
 from patchlab.study.model import Study
 from patchlab.workloads.expand import Load, cell_record, expand
 from patchlab.workloads.job import Job
-from patchlab.workloads.kinds.synthetic import AXES, Synthetic
 from patchlab.workloads.render import Setting, UnsupportedError, render
 from patchlab_analysis.archive.records import CellRecord, LeftOut
 from patchlab_analysis.errors import InputError
-
-MOST_CELLS = 20_000
 
 # By arm, workload and device.
 Settings = Callable[[str, str, str | None], Setting]
@@ -32,7 +28,6 @@ class Cell:
 
 def plan_cells(study: Study, settings: Settings) -> tuple[list[Cell], list[LeftOut]]:
     """A cell that any arm cannot run is left out of all."""
-    _check_size(study)
     cells: dict[str, Cell] = {}
     left_out: list[LeftOut] = []
     for name in study.workloads:
@@ -48,26 +43,12 @@ def plan_cells(study: Study, settings: Settings) -> tuple[list[Cell], list[LeftO
     return list(cells.values()), left_out
 
 
-def _check_size(study: Study) -> None:
-    """By arithmetic, so that a huge matrix is never built."""
-    total = 0
-    for name, entry in study.workloads.items():
-        axes = [getattr(entry.workload, axis, None) for axis in (*AXES, "test", "job")]
-        if isinstance(workload := entry.workload, Synthetic):
-            axes.append(workload.tools or [tool for tool in study.tools if tool != "winsat"])
-            axes += [workload.search.threads, workload.search.queue_depth] if workload.search else []
-        total += math.prod(len(axis) for axis in (*axes, entry.devices or study.devices) if axis)
-        if total > MOST_CELLS:
-            cause = f"this brings the matrix to {total:,} cells, and the limit is {MOST_CELLS:,}"
-            raise study.mistake(["workloads", name], cause, "Shorten its lists, or split the study.")
-
-
 def _cells_of(study: Study, name: str, settings: Settings) -> tuple[list[Cell], list[LeftOut]]:
     kept: list[Cell] = []
     reasons: dict[str, str] = {}
     done: Rendered = {}
     loads = _loads(study, name)
-    for device in _devices_of(study, name, loads):
+    for device in _devices_of(study, name):
         by_arm = {arm: settings(arm, name, device) for arm in study.arms}
         for load in loads:
             record = cell_record(load, device)
@@ -95,9 +76,9 @@ def _loads(study: Study, name: str) -> list[Load]:
     return loads
 
 
-def _devices_of(study: Study, name: str, loads: list[Load]) -> list[str | None]:
+def _devices_of(study: Study, name: str) -> list[str | None]:
     listed = study.workloads[name].devices
-    if not loads[0].needs_device:
+    if not study.workloads[name].workload.needs_device:
         if listed:
             raise study.mistake(["workloads", name, "devices"], "it uses no device", "Remove this key.")
         return [None]
@@ -118,9 +99,10 @@ def _cell(record: CellRecord, entry: str, load: Load, by_arm: dict[str, Setting]
 def _jobs(load: Load, by_arm: dict[str, Setting], done: Rendered) -> dict[str, Job]:
     jobs = {}
     for arm, setting in by_arm.items():
-        key = id(load), setting
         try:
-            jobs[arm] = done[key] = done.get(key) or render(load, setting)
+            if (job := done.get(key := (id(load), setting))) is None:
+                job = done[key] = render(load, setting)
+            jobs[arm] = job
         except UnsupportedError as error:
             if len(set(by_arm.values())) == 1:
                 raise

@@ -3,7 +3,7 @@
 from patchlab.inventory import Host
 from patchlab.plan.arms import ArmState
 from patchlab.plan.model import DEFAULT_IMAGE, Install
-from patchlab_analysis.archive.records import REGISTRY_SWITCH
+from patchlab_analysis.archive.records import REGISTRY_SWITCH, HostRecord
 
 
 def contents(state: ArmState) -> tuple[str | None, frozenset[str]]:
@@ -27,7 +27,25 @@ def plan_installs(host: Host, states: list[ArmState]) -> dict[str, Install]:
     }
 
 
-def reached_by(
+def host_record(
+    host: Host, states: dict[str, ArmState], baseline: str, installs: dict[str, Install]
+) -> HostRecord:
+    return HostRecord(
+        name=host.name,
+        virtual=host.power == "qemu",
+        reboots=host.managed,
+        identical=host.identical,
+        rig=host.rig,
+        expected={} if host.secure_boot is None else {"firmware.secure_boot": host.secure_boot},
+        reached_by={
+            name: means
+            for name, state in states.items()
+            if (means := _reached_by(state, states[baseline], list(states.values()), installs.get(name)))
+        },
+    )
+
+
+def _reached_by(
     state: ArmState, baseline: ArmState, states: list[ArmState], install: Install | None
 ) -> list[str]:
     arm, base = state.arm, baseline.arm

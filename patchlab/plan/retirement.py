@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from patchlab.devices.bind import Binding
+from patchlab.devices.binding import Binding
 from patchlab.plan.cells import Cell
 
 

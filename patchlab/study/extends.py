@@ -43,8 +43,10 @@ def _parent_path(root: Node, lineage: tuple[Path, ...]) -> Path:
     parent = folder / name if (folder / name).is_file() else known.get(name)
     if parent is None:
         raise root.mistake(["extends"], f"there is no study {name!r}", suggest(name, known))
-    if parent.resolve() in lineage or len(lineage) > _MOST_GENERATIONS:
-        cause = f"the studies extend one another in a circle, or more than {_MOST_GENERATIONS} deep"
+    if parent.resolve() in lineage:
+        raise root.mistake(["extends"], "the studies extend one another in a circle", "Remove one `extends`.")
+    if len(lineage) > _MOST_GENERATIONS:
+        cause = f"the studies extend one another more than {_MOST_GENERATIONS} deep, which is the limit"
         raise root.mistake(["extends"], cause, "Remove one `extends`.")
     return parent
 

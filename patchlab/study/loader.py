@@ -10,12 +10,15 @@ from patchlab.study.mistakes import explain
 from patchlab.study.model import FORMAT, Study
 from patchlab.study.references import check_references
 from patchlab.study.schema import whole_schema
-from patchlab.study.yaml_file import Node, write_yaml
+from patchlab.study.yaml_file import MOST_CHARACTERS, Node, write_yaml
 from patchlab.tuesday.placeholders import with_baseline
 
 
 def load_study(path: Path) -> Study:
     source = with_baseline(resolve(path))
+    if source.characters() > MOST_CHARACTERS:  # The archive's copy must be readable too.
+        cause = "with its aliases and all that it extends, the study is larger than the limit of 1 MiB"
+        raise source.mistake([], cause, "Use a matrix in place of many workloads, or split the study.")
     version = source.entries.get("format", Node(str(FORMAT), path, 1))
     if version.value != str(FORMAT):
         cause = f"this version of patchlab reads format {FORMAT} only"

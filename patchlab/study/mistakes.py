@@ -80,6 +80,9 @@ def _mistake(finding: ErrorDetails, root: Node, schema: dict[str, Any]) -> Mista
         inner = ", ".join(dict.fromkeys(_keys_at(schema, keys, schema))) if kind == "model_type" else ""
         suggestion = f"Write {wanted}, with keys from: {inner}." if inner else f"Write {wanted}."
         return root.mistake(keys, f"{_shown(given)} does not fit here", suggestion)
+    if kind == "too_long":
+        cause = f"there are {len(given):,} of these, and the limit is {finding['ctx']['max_length']:,}"
+        return root.mistake(keys, cause, "Remove some.")
     if kind in ("value_error", "workload_kind"):
         return root.mistake(keys, *cause_and_remedy(finding["msg"].removeprefix("Value error, ")))
     return root.mistake(keys, f"{_shown(given)} is not allowed", f"{finding['msg']}.")

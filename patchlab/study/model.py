@@ -62,7 +62,7 @@ class Study(Strict):
     """The arm that the others are compared with."""
     arms: Annotated[dict[Label, Annotated[Arm, MAY_BE_BLANK]], Field(min_length=1, max_length=32)]
     bios: Annotated[Bios, MAY_BE_BLANK] = Bios()
-    devices: Annotated[dict[Label, Annotated[Device, MAY_BE_BLANK]], MAY_BE_BLANK] = {}
+    devices: Annotated[dict[Label, Annotated[Device, MAY_BE_BLANK]], Field(max_length=256), MAY_BE_BLANK] = {}
     workloads: Annotated[dict[Label, WorkloadEntry], Field(min_length=1)]
     tools: Many[Annotated[Tool, ANY_CASE]] = Field(default=["fio"])
     """Each of fio and diskspd runs every synthetic workload. winsat takes over CPU and RAM."""

@@ -1,11 +1,13 @@
 """Values that only a study's own keys take."""
 
 import re
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, WithJsonSchema
 
 from patchlab.study.values import Name, Seconds
+
+T = TypeVar("T")
 
 
 def _lower(word: object) -> object:
@@ -20,10 +22,13 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-def _unique(names: list[str]) -> list[str]:
-    if len(set(names)) < len(names):
-        raise ValueError(f"{max(names, key=names.count)!r} is listed twice")
-    return names
+def each_once(values: list[T]) -> list[T]:
+    seen = set()
+    for value in values:
+        if repr(value) in seen:  # Not every value has a hash.
+            raise ValueError(f"{value!r} is in the list twice")
+        seen.add(repr(value))
+    return values
 
 
 def _label(name: str) -> str:
@@ -59,7 +64,7 @@ Prose = Annotated[str, BeforeValidator(lambda text: "" if text is None else text
 # Names are joined with slashes into a cell's id.
 Label = Annotated[Name, AfterValidator(_label)]
 Names = Annotated[
-    list[Name], BeforeValidator(_as_list, json_schema_input_type=list[Text] | Text), AfterValidator(_unique)
+    list[Name], BeforeValidator(_as_list, json_schema_input_type=list[Text] | Text), AfterValidator(each_once)
 ]
 Hours = Annotated[float, Field(gt=0), BeforeValidator(_hours), SCALAR]
 Change = Annotated[

@@ -10,12 +10,11 @@ from typing import Any
 
 import yaml
 
+from patchlab.study.expansion import Expansion, ExpansionError
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.readers.text import load_text
 
 MOST_CHARACTERS = 1024**2
-MOST_VALUES = 100_000
-MOST_DEPTH = 30
 
 Key = str | int
 
@@ -44,6 +43,16 @@ class Node:
             return [node.plain() for node in self.value]
         return self.value
 
+    def characters(self, indent: int = 0) -> int:
+        """About how long it is when written out."""
+        if isinstance(self.value, list):
+            return sum(indent + 2 + node.characters(indent + 2) for node in self.value)
+        if isinstance(self.value, dict):
+            return sum(
+                indent + len(key) + 2 + node.characters(indent + 2) for key, node in self.value.items()
+            )
+        return len(self.value or "null") + 1
+
     def child(self, key: Key) -> "Node | None":
         if isinstance(self.value, list) and isinstance(key, int) and key < len(self.value):
             return self.value[key]
@@ -64,24 +73,41 @@ class Node:
         return MistakeError(node.file, node.line, f"{where}: {cause}" if where else cause, suggestion)
 
 
-def read_yaml(path: Path, other_tags: tuple[str, ...] = ()) -> Node:
+def read_typed(path: Path) -> str:
+    """The text of a file that a person writes."""
     text = load_text(path)
     if len(text) > MOST_CHARACTERS:
-        raise MistakeError(path, 1, "the file is larger than 1 MiB", "Use a matrix in place of long lists.")
+        raise MistakeError(path, 1, "the file is larger than the limit of 1 MiB", "Shorten or split it.")
+    return text
+
+
+def read_yaml(path: Path, other_tags: tuple[str, ...] = ()) -> Node:
+    text = read_typed(path)
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = yaml.compose(text, _BoundedLoader)
+    except ExpansionError as error:
+        raise MistakeError(path, error.line, error.cause, error.suggestion) from None
     except yaml.MarkedYAMLError as error:
         raise _bad_syntax(path, text, error) from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise MistakeError(path, line, "YAML allows no control character", "Remove it.") from error
-    except RecursionError as error:
-        raise MistakeError(path, 1, "the YAML nests too deeply", "Look for unclosed brackets.") from error
-    return _Builder(path, other_tags).build(root, depth=0) if root else Node(None, path, 1)
+    return _Builder(path, other_tags).build(root) if root else Node(None, path, 1)
 
 
 def write_yaml(node: Node) -> str:
     return yaml.dump(node.plain(), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+
+
+class _BoundedLoader(yaml.SafeLoader):
+    def __init__(self, stream: str) -> None:
+        super().__init__(stream)
+        self._expansion = Expansion()
+
+    def get_event(self) -> yaml.Event:
+        event: yaml.Event = super().get_event()  # type: ignore[no-untyped-call]
+        self._expansion.count(event)
+        return event
 
 
 class _Dumper(yaml.SafeDumper):
@@ -108,25 +134,20 @@ def _bad_syntax(path: Path, text: str, error: yaml.MarkedYAMLError) -> MistakeEr
 
 
 class _Builder:
-    """Expands aliases and merge keys, within bounds."""
+    """Expands aliases and merge keys."""
 
     def __init__(self, path: Path, other_tags: tuple[str, ...]) -> None:
         self.path = path
         self.tags = ("tag:yaml.org,2002:", *other_tags)
-        self.values = 0
 
-    def build(self, source: yaml.Node, depth: int) -> Node:
-        self.values += 1 + len(source.value) // 100
-        if self.values > MOST_VALUES or depth > MOST_DEPTH:
-            cause = f"the YAML expands to more than {MOST_VALUES:,} values or {MOST_DEPTH} levels"
-            raise self._mistake(source, cause, "Use fewer aliases, and none inside its own anchor.")
+    def build(self, source: yaml.Node) -> Node:
         if not source.tag.startswith(self.tags) or ":python/" in source.tag:
             raise self._mistake(source, f"the tag {source.tag} is not supported", "Quote or remove it.")
         line = source.start_mark.line + 1
         if isinstance(source, yaml.MappingNode):
-            return Node(self._mapping(source, depth + 1), self.path, line)
+            return Node(self._mapping(source), self.path, line)
         if isinstance(source, yaml.SequenceNode):
-            return Node([self.build(item, depth + 1) for item in source.value], self.path, line)
+            return Node([self.build(item) for item in source.value], self.path, line)
         return Node(None if source.tag.endswith(":null") else self._text(source), self.path, line)
 
     def _text(self, source: yaml.Node) -> str:
@@ -136,24 +157,24 @@ class _Builder:
         except UnicodeDecodeError:
             raise self._mistake(source, "a \\u escape is half of a character", "Type it as it is.") from None
 
-    def _mapping(self, source: yaml.MappingNode, depth: int) -> dict[str, Node]:
-        merged: dict[str, Node] = {}
+    def _mapping(self, source: yaml.MappingNode) -> dict[str, Node]:
+        merged: list[dict[str, Node]] = []
         own: dict[str, Node] = {}
         for key, value in source.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise self._mistake(key, "a key must be plain text", "Quote text that starts with { or [.")
-            node = replace(self.build(value, depth), line=key.start_mark.line + 1)
+            node = replace(self.build(value), line=key.start_mark.line + 1)
             if key.tag.endswith(":merge"):
                 for part in node.value if isinstance(node.value, list) else [node]:
                     if not isinstance(part.value, dict):
                         raise self._mistake(key, "<< merges mappings only", "Write <<: *anchor.")
-                    merged = part.value | merged
+                    merged.append(part.value)
             elif self._text(key) in own:
                 cause = f"duplicate key {key.value!r}, first given on line {own[self._text(key)].line}"
                 raise self._mistake(key, cause, "Remove or rename one of them.")
             else:
                 own[self._text(key)] = node
-        return merged | own
+        return {key: node for part in (*reversed(merged), own) for key, node in part.items()}
 
     def _mistake(self, source: yaml.Node, cause: str, suggestion: str) -> MistakeError:
         return MistakeError(self.path, source.start_mark.line + 1, cause, suggestion)

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from patchlab.patches import cache, catalogue
+from patchlab.patches import catalogue
 from patchlab.patches.model import Patch
 from patchlab.study.loader import load_study
 from patchlab.tuesday import baseline, staleness, study, succession
@@ -14,6 +14,7 @@ from patchlab.tuesday.baseline import Acceptance, Evidence
 from patchlab.tuesday.settings import Settings
 from patchlab.tuesday.trial import Trial
 from patchlab_analysis.archive.gating import gate
+from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.stats import Outcome
 
@@ -92,7 +93,7 @@ def _evidence(name: str, trial: Trial, outcome: Outcome) -> Evidence:
     return Evidence(
         archive=name,
         run=trial.plan.record.id,
-        manifest_sha256=cache.digest(manifest) if manifest.is_file() else None,
+        manifest_sha256=sha256_of(manifest) if manifest.is_file() else None,
         hosts=list(trial.plan.hosts),
         outcome=outcome,
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 from patchlab.patches import cache
 from patchlab.patches.model import Patch, PatchFile
 from patchlab.tuesday.settings import Windows
+from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
 
 _FETCH_SECONDS = 3600
@@ -65,7 +66,7 @@ def _files_of(kb: str, folder: Path) -> list[Path]:
 
 
 def _cached(files: list[Path]) -> tuple[str, str]:
-    if len(files) > 1 and len(set(map(cache.digest, files))) > 1:
+    if len(files) > 1 and len(set(map(sha256_of, files))) > 1:
         raise InputError(f"{' and '.join(file.name for file in files)} differ. Keep one")
     # The copy is checked, since the original may still be growing.
     sha256 = cache.add(files[0])

@@ -11,7 +11,7 @@ from patchlab.workloads.matrix import Matrix, better
 from patchlab.workloads.model import Workload
 from patchlab_analysis.errors import InputError
 
-__all__ = ["Load", "cell_record", "expand"]
+__all__ = ["Load", "cell_record", "count_loads", "expand"]
 
 _CPU_TOOLS = {
     "compression": "7zip",
@@ -29,7 +29,7 @@ def expand(name: str, workload: Workload, tools: Collection[str] = ("fio",)) -> 
     """Matrix points x tools, then scores. A load's name tells the axes that have several values."""
     match workload:
         case Synthetic():
-            chosen = [tool for tool in workload.tools or ("fio", "diskspd") if tool in tools]
+            chosen = _io_tools(workload, tools)
             if not chosen and not workload.tools:
                 raise InputError(f"workload {name}: needs fio or diskspd among the study's `tools`")
             return [load for tool in chosen for load in Matrix(name, workload, tool).loads()]
@@ -43,6 +43,27 @@ def expand(name: str, workload: Workload, tools: Collection[str] = ("fio",)) -> 
             return _fio_files(name, workload)
         case Command():
             return [_command(name, workload)]
+
+
+def count_loads(workload: Workload, tools: Collection[str]) -> int:
+    """The most that `expand` can give, with each candidate of a search. By arithmetic: none is built."""
+    match workload:
+        case Synthetic():
+            return sum(Matrix("", workload, tool).size() for tool in _io_tools(workload, tools))
+        case Cpu():
+            return len(workload.test) * len(workload.threads)
+        case Application():
+            return len(workload.test)
+        case Trace():
+            return len(workload.queue_depth)
+        case FioFile():
+            return len(workload.job) if workload.job else 1
+        case Command():
+            return 1
+
+
+def _io_tools(workload: Synthetic, tools: Collection[str]) -> list[str]:
+    return [tool for tool in workload.tools or ("fio", "diskspd") if tool in tools]
 
 
 def _suffix(label: object, axis: Collection[object]) -> str:
@@ -60,7 +81,6 @@ def _cpu(name: str, workload: Cpu, winsat: bool) -> list[Load]:
             "throughput" if winsat else _CPU_METRICS.get(test, "bytes_per_s"),
             "higher",
             {"test": test, "threads": threads, "matrix": name},
-            needs_device=False,
         )
         for test, threads in product(workload.test, workload.threads)
     ]
@@ -122,6 +142,5 @@ def _command(name: str, workload: Command) -> Load:
         rule.name or ("seconds" if rule.timed else "score"),
         rule.better or ("lower" if rule.timed else "higher"),
         {"matrix": name},
-        needs_device=workload.device,
         writes=workload.device and workload.writes,
     )

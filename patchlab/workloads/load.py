@@ -15,14 +15,13 @@ class Load:
     metric: str
     better: Better
     parameters: dict[str, Scalar]
-    needs_device: bool = True
     writes: bool = False
     parts: tuple[str, ...] = ()  # A derived score: the names of the loads that it averages. It has no job.
     candidates: dict[str, "Load"] = field(default_factory=dict)  # A search for peak IOPS.
 
 
 def cell_record(load: Load, device: str | None = None) -> CellRecord:
-    device = device if device and load.needs_device else ""
+    device = device if device and load.workload.needs_device else ""
 
     def cell_id(name: str) -> str:
         return "/".join(filter(None, (device, name, load.tool)))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
+from math import prod
 from typing import Any
 
 from patchlab.workloads.kinds.synthetic import AXES, Search, Synthetic
@@ -50,6 +51,16 @@ class Matrix:
         self.axes: dict[str, list[Any]] = {
             axis: values for axis in AXES if (values := getattr(workload, axis))
         }
+        self.exclusions = [
+            {axis: set(values) for axis, values in selection.axes().items()} for selection in workload.exclude
+        ]
+
+    def size(self) -> int:
+        """The most loads and candidates that it can have."""
+        search, score = self.workload.search, self.workload.score
+        points = prod(map(len, self.axes.values()))
+        scores = points // prod(len(self.axes[axis]) for axis in score.axes()) if score else 0
+        return points * (len(search.threads) * len(search.queue_depth) if search else 1) + scores
 
     def loads(self) -> list[Load]:
         points = _points(self.axes)
@@ -64,12 +75,12 @@ class Matrix:
 
     def _excluded(self, point: Point) -> bool:
         return any(
-            all(point.get(axis, "interrupt") in values for axis, values in selection.axes().items())
-            for selection in self.workload.exclude
+            all(point.get(axis, "interrupt") in values for axis, values in selection.items())
+            for selection in self.exclusions
         )
 
     def _name(self, point: Point) -> str:
-        varying = [axis for axis in AXES if axis in point and len(self.axes[axis]) > 1]
+        varying = [axis for axis, values in self.axes.items() if len(values) > 1 and axis in point]
         return "-".join([self.name, *(_LABELS[axis](point[axis]) for axis in varying)])
 
     def _load(self, point: Point) -> Load:

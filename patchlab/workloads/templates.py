@@ -18,6 +18,7 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
+    environment.globals.clear()  # None is used, and each rendering would copy them.
     environment.filters.update(size=size_text, duration=fio_duration)
     return environment
 

@@ -15,6 +15,7 @@ from patchlab.patches import cache
 from patchlab.patches.model import Patch
 from patchlab.reproduce import consent, inputs, rerun, result
 from patchlab_analysis.archive.folder import write_record
+from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
 from tests.audit import lab
 
@@ -152,7 +153,7 @@ def test_a_missing_program_is_named(tmp_path, reproduce):
 
 def test_patches_are_the_archives_and_a_missing_file_is_named(tmp_path):
     (update := tmp_path / "update.msu").write_text("an update")
-    files = [{"name": update.name, "sha256": cache.digest(update)}]
+    files = [{"name": update.name, "sha256": sha256_of(update)}]
     host, arms = (
         Host(name="w", os="windows"),
         {"off": {}, "on": {"patches": {"applied": "KB1"}, "one_way": "yes"}},
@@ -164,6 +165,15 @@ def test_patches_are_the_archives_and_a_missing_file_is_named(tmp_path):
     assert missing.startswith(f"patch file update.msu (SHA-256 {files[0]['sha256']})")
     cache.add(update)
     assert not list(inputs.missing_for_running(plan, inventory))
+
+
+def test_the_programs_that_build_a_windows_image_are_named(archive, tmp_path, monkeypatch):
+    monkeypatch.setattr(inputs.needs, "locate", lambda program: program != "swtpm")
+    monkeypatch.setattr(inputs, "_images", lambda plan, inventory: {("windows-11", "uefi"): "windows"})
+    plan = stage(archive, tmp_path).plan([GUEST])
+    media, program = inputs.missing_for_running(plan, Inventory(tmp_path, [GUEST], {}, frozenset()))
+    assert "installation media" in media
+    assert program == "program swtpm: sudo apt-get install swtpm"
 
 
 def test_a_rebuilt_image_will_do_if_it_has_the_same_packages(archive, tmp_path):

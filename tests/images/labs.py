@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from patchlab import image
-from patchlab.image.published import sha256_of
+from patchlab_analysis.disk import sha256_of
 
 BUNDLED = image.catalogue()
 WINDOWS = [(name, it) for name, kind in BUNDLED.items() if kind.os == "windows" for it in kind.firmwares]

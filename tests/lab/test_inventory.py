@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
-from patchlab.inventory import load_inventory
+from patchlab.inventory import bounds, listing, load_inventory, loader
 from patchlab_analysis.errors import InputError
+from tests.studies.helpers import ENDLESS
 
 pytestmark = pytest.mark.slow
 
@@ -41,8 +44,11 @@ def test_an_ini_inventory_without_the_group_gives_every_host(tmp_path):
     assert [(host.name, host.identical) for host in hosts] == [("box1", "r720"), ("box2", "r720")]
 
 
-def test_limit_chooses_among_the_test_hosts(tmp_path):
+def test_limit_chooses_among_the_test_hosts_in_one_more_call(tmp_path, monkeypatch):
+    calls, ask = [], listing._ask_ansible
+    monkeypatch.setattr(listing, "_ask_ansible", lambda *given: calls.append(given) or ask(*given))
     assert [host.name for host in load(tmp_path, LAB, limit="tw*").hosts] == ["two"]
+    assert len(calls) == 2
     with pytest.raises(InputError, match="matches no test host"):
         load(tmp_path, LAB, limit="jenkins")
 
@@ -65,6 +71,11 @@ def test_limit_chooses_among_the_test_hosts(tmp_path):
             f"      patchlab_slots: [{SSD}]\n      patchlab_disks",
             "ssd is also a slot",
         ),
+        (
+            "    two:",
+            "    two: {ansible_host: ONE, ansible_port: '22'}",
+            "lab.yml:11: one and two are both at",
+        ),
         ("    two:", "    two: {patchlab_secure_boot: yes}", "Secure Boot needs UEFI"),
         (
             "  vars:",
@@ -82,3 +93,119 @@ def test_a_line_that_ansible_cannot_read_is_not_repeated(tmp_path):
     with pytest.raises(InputError, match="cannot read") as raised:
         load(tmp_path, "[rack]\nbox ansible_password=the canary\n", "lab.ini")
     assert "canary" not in str(raised.value)
+
+
+SERVER = {"ansible_host": "192.0.2.1"}
+LOCAL = {"patchlab_managed": False, "ansible_connection": "local", "ansible_host": "localhost"}
+
+
+@pytest.fixture
+def pair(monkeypatch):
+    """Loads two hosts, without the second that Ansible takes to start."""
+
+    def load_pair(one, two, **options):
+        listed = {"all": {"hosts": ["one", "two"]}, "_meta": {"hostvars": {"one": one, "two": two}}}
+        monkeypatch.setattr(loader, "list_all", lambda path: listed)
+        return load_inventory("local", **options)
+
+    return load_pair
+
+
+@pytest.mark.parametrize(
+    ("one", "two"),
+    [
+        (SERVER, SERVER | {"ansible_user": "other"}),
+        (SERVER, {"ansible_ssh_host": "192.0.2.1", "ansible_ssh_port": 22}),
+        (
+            {"ansible_host": "localhost", "ansible_port": 2222},
+            {"ansible_host": "127.0.0.1", "ansible_port": 2222},
+        ),
+        (SERVER | {"ansible_ssh_common_args": "-J gate"},) * 2,
+    ],
+)
+def test_one_machine_is_not_measured_twice_at_once(pair, one, two):
+    with pytest.raises(InputError, match="one and two are both at"):
+        pair(one, two)
+    assert [host.name for host in pair(one, two, only=["two"]).hosts] == ["two"]
+
+
+@pytest.mark.parametrize(
+    ("one", "two"),
+    [
+        (SERVER, SERVER | {"ansible_port": 2222}),
+        (SERVER, SERVER | {"ansible_ssh_common_args": "-o ProxyJump=gate"}),
+        (SERVER | {"patchlab_power": "qemu"},) * 2,
+        (LOCAL, LOCAL),
+    ],
+)
+def test_hosts_that_only_seem_to_share_an_address(pair, one, two):
+    assert len(pair(one, two).hosts) == 2
+
+
+def test_one_template_is_not_one_address(pair):
+    shared = {"ansible_host": "{{ inventory_hostname }}.lab.example"}
+    assert len(set(pair(shared, shared).addresses.values())) == 2
+
+
+@pytest.mark.parametrize("name", [{"ansible_host": "127.0.1.1"}, {"ansible_ssh_host": "LocalHost"}])
+def test_the_controller_is_not_rebooted_under_another_name(pair, name):
+    with pytest.raises(InputError, match="two is this machine"):
+        pair(SERVER, name)
+
+
+@pytest.fixture
+def no_ansible(monkeypatch):
+    monkeypatch.setattr(listing, "_ask_ansible", lambda *given: pytest.fail("Ansible was started"))
+
+
+@pytest.mark.parametrize("kind", ENDLESS)
+@pytest.mark.parametrize(
+    ("file", "inventory"),
+    [
+        ("group_vars/all.yml", "lab.ini"),
+        ("host_vars/box/disks", "lab.ini"),
+        ("group_vars/all", "."),
+        ("more/hosts.yml", "."),
+        ("hosts", "hosts"),
+    ],
+)
+def test_endless_yaml_never_reaches_ansible(no_ansible, tmp_path, file, inventory, kind):
+    content, words = ENDLESS[kind]
+    (tmp_path / "lab.ini").write_text("box\n")
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / file).write_text(content)
+    with pytest.raises(InputError, match=rf"{file}:\d+: ") as raised:
+        load_inventory(str(tmp_path / inventory))
+    assert words in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("lab.ini", "[rack]\nh[1:999999999] ansible_user=root\n"),
+        ("lab.ini", "[rack]\nh[:10000]:2222\n"),
+        ("lab.ini", "a[1:6000]\nb[1:6000]\n"),
+        ("lab.yml", "all:\n  hosts: {'r[a:z]-[001:999]': }\n"),
+        ("lab.yml", "all:\n  hosts: h[999999999:1:-1]\n"),
+        ("lab.json", '{"all":\n{"hosts": {"h[1:999999999]": null}}}'),
+    ],
+)
+def test_a_huge_range_never_reaches_ansible(no_ansible, tmp_path, name, text):
+    with pytest.raises(InputError, match=f"{name}:2: .* limit of 10,000 hosts"):
+        load(tmp_path, text, name)
+
+
+def test_only_ranges_of_hosts_count_and_each_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(bounds, "MOST_HOSTS", 2)
+    (tmp_path / "group_vars").mkdir()
+    (tmp_path / "group_vars" / "all.yml").write_text("chosen: h[1:99]\n")
+    (tmp_path / "group_vars" / "empty.yml").touch()
+    text = "[a]\nh[1:9:5] id='{{ key[0:99] }}'  # Once h[1:99]\n; h[1:99]\n[b]\nh[1:9:5]\n"
+    assert [host.name for host in load(tmp_path, text, "lab.ini").hosts] == ["h1", "h6"]
+
+
+def test_what_cannot_be_counted_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr(listing, "MOST_CPU_SECONDS", 1)
+    everyone = {"hosts": {"h[1:9000]": None}, "vars": {"shared": list(range(1000))}}
+    with pytest.raises(InputError, match="limit of 1 CPU seconds"):
+        load(tmp_path, json.dumps({"all": everyone}))

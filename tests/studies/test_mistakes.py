@@ -10,8 +10,6 @@ def claim(body):
 
 
 CELL = "cell: nvme/load/fio"
-WIDE = list(range(1, 201))
-LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(25))
 
 MISTAKES = {
     "unknown key": (text(rest="margn: 3\n"), 9, "margn: unknown key. Did you mean margin?"),
@@ -45,10 +43,6 @@ MISTAKES = {
     "two documents": (text(rest="---\nrounds: 4\n"), 9, "not valid YAML"),
     "python tag": (text(rest="question: !!python/name:os.system ''\n"), 9, "is not supported"),
     "no study": ("- a\n- b\n", 1, "this is not a study"),
-    "expansion": (LAUGHS, 1, "expands to more than"),
-    "recursion": ("a: &a [*a]\n", 1, "none inside its own anchor"),
-    "nesting": ("a: " + "[" * 600, 1, "nests too deeply"),
-    "matrix": (text(workloads=workloads(a=f"{{threads: &w {WIDE}, queue_depth: *w}}")), 8, "40,000 cells"),
     "slash in a name": (text(devices=devices(**{"a/b": "{}"})), 6, "Leave out slashes"),
     "unknown baseline": (text(arms().replace("baseline: old", "baseline: oldd")), 1, "Did you mean old?"),
     "one arm": (text("baseline: a\narms: {a: {}}\n"), 2, "use --null"),

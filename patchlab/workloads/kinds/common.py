@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandler
 
+from patchlab.study.typed import each_once
 from patchlab.study.values import Seconds, Strict
 
 T = TypeVar("T")
@@ -29,10 +30,7 @@ def _listed(value: object) -> object:
 def _distinct(values: list[T]) -> list[T]:
     if not values:
         raise ValueError("the list is empty")
-    for index, value in enumerate(values):
-        if value in values[:index]:
-            raise ValueError(f"{value} is in the list twice")
-    return values
+    return each_once(values)
 
 
 class _ItemOrList:
@@ -50,3 +48,17 @@ class BaseWorkload(Strict):
     description: str = ""
     idle: Seconds = 0
     """How long the host rests after each cell."""
+
+    @property
+    def needs_device(self) -> bool:
+        return True
+
+    @property
+    def starts(self) -> int:
+        """How often one of its jobs starts the tool."""
+        return 1
+
+    @property
+    def named_files(self) -> list[str]:
+        """As they were typed. Each of its jobs carries a copy."""
+        return []

@@ -33,6 +33,14 @@ class Trace(BaseWorkload):
     """By default `iops`, or `lat_mean_ns` with recorded timing."""
     timeout: Duration = 3600
 
+    @property
+    def starts(self) -> int:
+        return self.repeat
+
+    @property
+    def named_files(self) -> list[str]:
+        return [self.file]
+
 
 class FioFile(BaseWorkload):
     """A fio job file, pointed at the device."""
@@ -46,6 +54,10 @@ class FioFile(BaseWorkload):
     """Switch it off for a file that only reads. It is then unable to write."""
     metric: StorageMetric = "iops"
     timeout: Duration = 3600
+
+    @property
+    def named_files(self) -> list[str]:
+        return [self.file]
 
 
 def _one_group(pattern: str) -> str:
@@ -140,6 +152,14 @@ class Command(BaseWorkload):
     runtime: Duration = 60
     """How long it is expected to take, for the plan."""
     timeout: Duration = 3600
+
+    @property
+    def needs_device(self) -> bool:
+        return self.device
+
+    @property
+    def named_files(self) -> list[str]:
+        return self.files
 
     @model_validator(mode="after")
     def _ends_in_time(self) -> Self:

@@ -29,6 +29,10 @@ class Cpu(BaseWorkload):
     """A number, or `all` for one on each logical CPU."""
     runtime: Duration = 10
 
+    @property
+    def needs_device(self) -> bool:
+        return False
+
 
 class Application(BaseWorkload):
     """A real program on a device's file system, judged by its completion time."""

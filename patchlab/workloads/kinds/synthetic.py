@@ -83,7 +83,7 @@ class Synthetic(BaseWorkload):
     """Stating it, here or in any arm, selects io_uring on Linux, so that nothing else differs."""
     telemetry: Many[Switch] = Field(default=[False])
     """Heavy monitoring while the load runs."""
-    exclude: list[Selection] = Field(default=[])
+    exclude: list[Selection] = Field(default=[], max_length=1000)
     runtime: Duration | None = None
     """The limit in time. 10s where there is no other limit."""
     bytes: Size | None = None
@@ -105,6 +105,10 @@ class Synthetic(BaseWorkload):
     """The figure that decides. By default `iops` for random and `bytes_per_s` for sequential loads."""
     tools: Many[Literal["fio", "diskspd"]] | None = None
     """Only these of the study's tools."""
+
+    @property
+    def starts(self) -> int:
+        return self.bursts.count if self.bursts else 1
 
     @model_validator(mode="after")
     def _limits_agree(self) -> Self:
@@ -130,6 +134,7 @@ class Synthetic(BaseWorkload):
         for axis, values in self.score.axes().items() if self.score else ():
             if self.search and axis in Search.model_fields:
                 raise ValueError(f"`score` cannot average over `{axis}`, which `search` chooses")
-            if missing := [value for value in values if value not in (getattr(self, axis) or [])]:
+            listed = set(getattr(self, axis) or [])
+            if missing := [value for value in values if value not in listed]:
                 raise ValueError(f"`score` needs {axis} {missing[0]}, which is not in the matrix")
         return self

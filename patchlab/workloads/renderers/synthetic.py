@@ -25,7 +25,7 @@ class Shape:
         self.queue_depth, self.read = workload.queue_depth[0], int(workload.read[0])
         self.random, self.telemetry = workload.pattern == ["random"], workload.telemetry[0]
         self.polled = workload.completion == ["polled"]
-        self.count = workload.bursts.count if workload.bursts else 1
+        self.count = workload.starts
         limit = workload.bursts.size if workload.bursts else workload.bytes
         self.runtime = workload.runtime or (None if limit else DEFAULT_RUNTIME)
         self.thread_bytes = limit and self._whole_blocks(limit // self.threads)

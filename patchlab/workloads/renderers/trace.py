@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from patchlab.paths import BUNDLE, named_files
+from patchlab import paths
 from patchlab.workloads.iolog import Operation, read_iolog
 from patchlab.workloads.job import Job, Writing
 from patchlab.workloads.kinds.custom import Trace
@@ -58,7 +58,7 @@ def for_trace(workload: Trace, setting: Setting) -> Job:
 
 
 def _find(name: str, folder: Path) -> Path:
-    bundled = named_files([BUNDLE / "jobs" / "traces"], [".iolog"])
+    bundled = paths.traces()
     if (folder / name).is_file():
         return folder / name
     if name in bundled:

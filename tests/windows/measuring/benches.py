@@ -141,7 +141,7 @@ class Bench:
         bound = {n: bind(n, Device(**d), disks, writes, "windows", slots) for n, d in (devices or {}).items()}
         self.cells, jobs = [], []
         for load in loads:
-            for name in bound if load.needs_device else [None]:
+            for name in bound if load.workload.needs_device else [None]:
                 known = {"raw": bound[name].raw, "size": bound[name].size} if name else {}
                 job = render(load, Setting(os="windows", folder=self.host.folder, **known))
                 self.cells.append(cell_record(load, name))

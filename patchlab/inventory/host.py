@@ -1,0 +1,77 @@
+"""What patchlab reads of one host."""
+
+import re
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, field_validator, model_validator
+
+from patchlab.devices.disk import Disk
+from patchlab.study.values import Name, Seconds, Strict, Switch
+from patchlab.workloads.meter import Meter
+
+PREFIX = "patchlab_"
+
+
+def own_variables(variables: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a host's variables that are patchlab's, by the names of Host's fields."""
+    return {key.removeprefix(PREFIX): value for key, value in variables.items() if key.startswith(PREFIX)}
+
+
+def _mac(typed: object) -> str:
+    # Ansible reads 52:54:00:12:34:56 as a number in base 60.
+    digits = re.sub(r"[-:. ]", "", typed).lower() if isinstance(typed, str) else ""
+    if not re.fullmatch("[0-9a-f]{12}", digits):
+        raise ValueError('this is not a MAC address: write it in quotes, such as "52:54:00:12:34:56"')
+    return bytes.fromhex(digits).hex(":")
+
+
+class Host(Strict):
+    """Each field but `name` is a host variable with the prefix `patchlab_`."""
+
+    name: str
+    os: Literal["linux", "windows"] = "linux"
+    power: Literal["always-on", "qemu", "redfish", "ipmi", "command"] = "always-on"
+    managed: Switch = True
+    """Whether patchlab may be root, change settings and reboot."""
+    identical: Name | None = None
+    rig: Name | None = None
+    """The published rig that this host matches. Elsewhere only a claim's direction is judged."""
+    boot_time: Seconds = 120
+    """From reboot to login, POST included."""
+    reimage_time: Seconds = 900
+    disks: dict[Name, Disk] = {}
+    meter: Meter | None = None
+    slots: list[Disk] = []
+    """The system disks that images are written to. Without any, the host keeps the OS that it has."""
+    mac: Annotated[str, BeforeValidator(_mac)] | None = None
+    """Of the port that boots from the network."""
+    firmware: Literal["bios", "uefi"] = "bios"
+    secure_boot: Switch | None = None
+    """If stated, every proof must show it."""
+    bios: Literal["redfish", "racadm", "attested"] | None = None
+    """How BIOS settings are made. By default as the power is, or else by hand."""
+
+    @field_validator("slots")
+    @classmethod
+    def _may_be_overwritten(cls, slots: list[Disk]) -> list[Disk]:
+        if any(not slot.erasable or slot.emulate for slot in slots):
+            raise ValueError("imaging erases a slot: give each a serial or wwn, and `erasable: true`")
+        if any(one.is_same_drive(other) for one, other in combinations(slots, 2)):
+            raise ValueError("two slots are one disk: list each disk once")
+        return slots
+
+    @model_validator(mode="after")
+    def _can_be_imaged(self) -> Self:
+        for name, disk in self.disks.items():
+            if any(disk.is_same_drive(slot) for slot in self.slots):
+                raise ValueError(f"the disk {name} is also a slot: keep it in one of the two lists")
+        if self.slots and (self.power in ("always-on", "qemu") or not self.mac or not self.managed):
+            raise ValueError(
+                f"a host with slots is imaged: it must be managed, and needs {PREFIX}mac, "
+                f"and {PREFIX}power of redfish, ipmi or command"
+            )
+        if self.secure_boot and self.firmware != "uefi":
+            raise ValueError(f"Secure Boot needs UEFI: set `{PREFIX}firmware: uefi`")
+        return self

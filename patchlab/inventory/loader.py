@@ -1,0 +1,88 @@
+"""From an inventory's name to its test hosts, checked one by one and against each other."""
+
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from patchlab import paths
+from patchlab.inventory.address import Address
+from patchlab.inventory.host import PREFIX, Host, own_variables
+from patchlab.inventory.listing import Listing, list_all, matching, members
+from patchlab.inventory.places import located
+from patchlab.study.mistakes import explain
+from patchlab_analysis.errors import InputError
+
+GROUP = "test_hosts"
+
+
+@dataclass(frozen=True)
+class Inventory:
+    path: Path
+    hosts: list[Host]
+    addresses: dict[str, str]  # By host. Two inventories may give one machine two names.
+    local: frozenset[str]  # The hosts that are the controller itself.
+
+
+def load_inventory(
+    name_or_path: str, limit: str | None = None, only: Collection[str] | None = None
+) -> Inventory:
+    """The group `test_hosts`, or every host where there is no such group.
+
+    `limit` is a pattern of Ansible's, and `only` has names. The other hosts are not checked.
+    """
+    path = paths.find("inventory", name_or_path, paths.inventories())
+    listing = list_all(path)
+    names = [name for name in _test_hosts(path, listing, limit) if only is None or name in only]
+    variables = {name: listing["_meta"]["hostvars"].get(name, {}) for name in names}
+    hosts = [_host(path, name, own) for name, own in variables.items()]
+    addresses = {name: Address.of(name, own) for name, own in variables.items()}
+    # A guest gets its address when it starts.
+    real = {host.name: addresses[host.name] for host in hosts if host.power != "qemu"}
+    local = frozenset(name for name, address in real.items() if address.is_this_machine)
+    for host in hosts:
+        if host.name in local and host.managed:
+            cause = f"{host.name} is this machine, which a study must not reboot"
+            raise located(path, host.name, {}).mistake([], cause, f"Set `{PREFIX}managed: false`.")
+    _refuse_one_machine_twice(path, hosts, real)
+    return Inventory(path, hosts, {name: str(address) for name, address in addresses.items()}, local)
+
+
+def _test_hosts(path: Path, listing: Listing, limit: str | None) -> list[str]:
+    names = members(listing, GROUP if GROUP in listing["all"].get("children", []) else "all")
+    if not names:
+        raise InputError(f"{path}: the inventory has no test host. Add one to the group {GROUP}.")
+    matched = matching(path, limit) if limit else set(names)
+    if matched.isdisjoint(names):
+        raise InputError(f"--limit {limit} matches no test host of {path}: {', '.join(names)}")
+    return [name for name in names if name in matched]
+
+
+def _host(path: Path, name: str, variables: dict[str, Any]) -> Host:
+    own = own_variables(variables)
+    try:
+        return Host.model_validate(own | {"name": name})
+    except ValidationError as error:
+        raise explain(error, located(path, name, own), Host.model_json_schema()) from None
+
+
+def _refuse_one_machine_twice(path: Path, hosts: list[Host], addresses: dict[str, Address]) -> None:
+    macs = {host.name: host.mac for host in hosts}
+    for first, second in _sharing(macs):
+        cause = f"{first} has this MAC address too"
+        raise located(path, second, {"mac": macs[second]}).mistake(["mac"], cause, "Give each its own.")
+    for first, second in _sharing({name: address.machine for name, address in addresses.items()}):
+        cause = (
+            f"{first} and {second} are both at {addresses[second]}, and would disturb each other's figures"
+        )
+        raise located(path, second, {}).mistake([], cause, "Correct the address, or choose one with --limit.")
+
+
+def _sharing(values: Mapping[str, Hashable]) -> Iterator[tuple[str, str]]:
+    """Pairs of names with the same value."""
+    owners: dict[Hashable, str] = {}
+    for name, value in values.items():
+        if value and owners.setdefault(value, name) != name:
+            yield owners[value], name

@@ -1,0 +1,65 @@
+"""How large a plan may be. Each size is found by arithmetic, so that a huge matrix is never built."""
+
+from dataclasses import dataclass
+
+from patchlab import paths
+from patchlab.study.model import Study
+from patchlab.workloads.expand import count_loads
+
+MOST_CELLS = 20_000
+MOST_STARTS_IN_A_ROUND = 100_000
+MOST_STARTS_IN_A_RUN = 10_000_000
+MOST_COPIED_MIB = 256
+
+
+@dataclass
+class _Size:
+    """Of one arm."""
+
+    cells: int = 0
+    starts: int = 0  # Of a tool.
+    copied_bytes: int = 0
+
+
+def refuse_huge(study: Study, hosts: int, rounds: int) -> None:
+    size, arms = _Size(), len(study.arms)
+    for name, entry in study.workloads.items():
+        workload = entry.workload
+        devices = len(entry.devices or study.devices) if workload.needs_device else 0
+        cells = count_loads(workload, study.tools) * max(devices, 1)
+        size.cells += cells
+        size.starts += cells * workload.starts
+        size.copied_bytes += cells * sum(_file_size(study, name, file) for file in workload.named_files)
+        if cause := _excess(size, arms):
+            raise study.mistake(["workloads", name], cause, "Shorten its lists, or split the study.")
+    if (starts := hosts * rounds * arms * size.starts) > MOST_STARTS_IN_A_RUN:
+        cause = (
+            f"the run would start a tool {starts:,} times (hosts x rounds x arms x cells with repeats: "
+            f"{hosts:,} x {rounds:,} x {arms} x {size.starts:,}), and the limit is {MOST_STARTS_IN_A_RUN:,}"
+        )
+        raise study.mistake(["rounds"], cause, "Take fewer rounds or hosts (--limit), or split the study.")
+
+
+def _excess(size: _Size, arms: int) -> str | None:
+    if size.cells > MOST_CELLS:
+        return f"this brings the matrix to {size.cells:,} cells, and the limit is {MOST_CELLS:,}"
+    if arms * size.starts > MOST_STARTS_IN_A_ROUND:
+        return (
+            f"this brings a round to {arms * size.starts:,} starts of a tool (arms x cells with repeats: "
+            f"{arms} x {size.starts:,}), and the limit is {MOST_STARTS_IN_A_ROUND:,}"
+        )
+    if arms * size.copied_bytes > MOST_COPIED_MIB * 2**20:
+        return (
+            f"a copy of its files for each cell and arm brings the plan to "
+            f"{arms * size.copied_bytes / 2**20:,.1f} MiB, and the limit is {MOST_COPIED_MIB} MiB"
+        )
+    return None
+
+
+def _file_size(study: Study, workload: str, typed: str) -> int:
+    """A file that cannot be read is reported when its job is rendered."""
+    try:
+        own = study.folder_of(workload) / typed
+        return (own if own.is_file() else paths.traces().get(typed, own)).stat().st_size
+    except OSError:
+        return 0
