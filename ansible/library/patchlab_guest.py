@@ -134,10 +134,13 @@ def disk_options(folder: Path, disks: Json) -> list[str]:
 
 def qemu_command(folder: Path, wanted: Json, port: int) -> list[str]:
     credential = "name=opt/io.systemd.credentials/patchlab"
+    # Some cloud machines offer /dev/kvm without VT-x or AMD-V. An ordinary guest never boots on that.
+    can_virtualise = {"vmx", "svm"} & set(Path("/proc/cpuinfo").read_text().split())
     # Paths are relative to the folder, so that a comma in its name cannot split an option.
     return [
         *["qemu-system-x86_64", "-name", folder.name.replace(",", ",,"), "-nodefaults", "-display", "none"],
-        *["-machine", "q35", "-accel", "kvm", "-accel", "tcg", "-cpu", wanted["cpu"]],
+        *["-machine", "q35", *(["-accel", "kvm"] if can_virtualise else []), "-accel", "tcg"],
+        *["-cpu", wanted["cpu"]],
         *["-smp", str(wanted["cpus"]), "-m", str(wanted["memory"]), "-no-reboot", "-qmp", "stdio"],
         *["-chardev", "file,id=console,path=serial.log,append=on", "-serial", "chardev:console"],
         *["-drive", "file=system.qcow2,if=none,id=system,cache=unsafe"],

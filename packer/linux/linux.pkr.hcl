@@ -30,6 +30,7 @@ source "qemu" "image" {
   output_directory = "${var.folder}/output"
   vm_name          = "disk.qcow2"
   headless         = true
+  accelerator      = var.accelerator
   cpus             = 2
   memory           = 1024
 

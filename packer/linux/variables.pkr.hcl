@@ -40,6 +40,12 @@ variable "packages" {
   description = "Those that differ between distributions. They must make an initramfs."
 }
 
+variable "accelerator" {
+  type        = string
+  default     = ""
+  description = "kvm or tcg. Empty leaves the choice to Packer."
+}
+
 variable "folder" {
   type        = string
   description = "Receives the image. It must hold a throwaway SSH key pair, build-key and build-key.pub."

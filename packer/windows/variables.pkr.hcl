@@ -59,6 +59,12 @@ variable "disk_gib" {
 
 # patchlab sets the rest.
 
+variable "accelerator" {
+  type        = string
+  default     = ""
+  description = "kvm or tcg. Empty leaves the choice to Packer."
+}
+
 variable "folder" {
   type        = string
   description = "Receives the image. It holds install.iso, answers.iso and, for UEFI, code.fd and variables.fd."

@@ -34,6 +34,7 @@ source "qemu" "image" {
   iso_url          = "${var.folder}/install.iso"
   iso_checksum     = "sha256:${var.iso_sha256}"
   disk_size        = "${var.disk_gib}G"
+  accelerator      = var.accelerator
   format           = "qcow2"
   output_directory = "${var.folder}/output"
   vm_name          = "disk.qcow2"

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from patchlab import needs
+from patchlab import kvm, needs
 from patchlab.errors import LabError
 from patchlab.image import linux, windows
 from patchlab.image.kinds import ImageKind
@@ -24,7 +24,7 @@ _BY_OS = {"linux": linux, "windows": windows}
 def packer_options(kind: ImageKind, firmware: str, folder: Path) -> Iterator[list[str]]:
     """Fill the build's folder, and give what `packer build` and `validate` both take."""
     with _BY_OS[kind.os].prepared(kind, firmware, folder) as own:
-        values = kind.settings | own | {"folder": str(folder)}
+        values = kind.settings | own | {"folder": str(folder), "accelerator": kvm.accelerator()}
         values.pop("mirror", None)  # It may hold a password, so it travels in the environment.
         file = folder / "values.json"
         file.write_text(json.dumps(values), encoding="utf-8")

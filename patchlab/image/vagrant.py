@@ -8,7 +8,7 @@ from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path
 from typing import Any
 
-from patchlab import image, needs, paths
+from patchlab import image, kvm, needs, paths
 from patchlab.image import identity, windows
 from patchlab.playbooks import PLAYBOOKS
 from patchlab_analysis.errors import InputError
@@ -37,7 +37,7 @@ def prepare(
         "provider": provider,
         "firmware": firmware,
         "tpm": kind.tpm,
-        "emulated": provider == "libvirt" and not Path("/dev/kvm").exists(),
+        "emulated": provider == "libvirt" and not kvm.has_hardware(),
         # Vagrant keeps a box by its name, so a new build needs a new one.
         "box": f"patchlab-{kind.name}-{firmware}-{built.manifest.sha256[:12]}",
         "box_url": str(built.box(provider, firmware)),

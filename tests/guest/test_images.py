@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from patchlab import kvm
+
 pytestmark = pytest.mark.rehearsal
 
 OVMF = Path("/usr/share/OVMF")
@@ -36,7 +38,7 @@ def booted(folder, driver, firmware=()):
     *controllers, disk = DEVICES[driver]
     command = [
         *["qemu-system-x86_64", "-nodefaults", "-display", "none", "-machine", "q35", "-cpu", "Westmere"],
-        *["-accel", "kvm", "-accel", "tcg", "-smp", "2", "-m", "1024", "-serial", "file:serial.log"],
+        *["-accel", kvm.accelerator(), "-smp", "2", "-m", "1024", "-serial", "file:serial.log"],
         *["-drive", "file=disk.qcow2,if=none,id=system,cache=unsafe", *firmware, "-device", "virtio-rng-pci"],
         *(
             word

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs12
 
+from patchlab import kvm
 from patchlab.metal import environment
 from tests.metal.disks import MAC, MIB, NTFS, awaited, boot_server, make_image, request, run
 
@@ -24,7 +25,7 @@ def deploy(tool, tmp_path):
     with boot_server(tmp_path / "server", built) as (installer, url):
         arguments = f"patchlab_mac={MAC} patchlab_server=http://10.0.2.2:{urlsplit(url).port}/{MAC}"
         command = ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-machine", "q35", "-no-reboot"]
-        command += ["-accel", "kvm", "-accel", "tcg", "-cpu", "Westmere", "-m", "1024", "-serial", "stdio"]
+        command += ["-accel", kvm.accelerator(), "-cpu", "Westmere", "-m", "1024", "-serial", "stdio"]
         command += ["-kernel", built / "kernel", "-initrd", built / "initrd"]
         command += ["-append", f"console=ttyS0 quiet panic=1 cryptomgr.notests {arguments}"]
         command += ["-nic", f"user,model=e1000e,mac={MAC}"]
