@@ -7,9 +7,10 @@ from pathlib import Path
 
 from patchlab import __version__, paths
 from patchlab.processes import output_of
+from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.stats import METHOD
 
-_LIBRARIES = ("ansible", "ansible-core", "ansible-runner", "numpy", "scipy")
+_LIBRARIES = ("ansible", "ansible-core", "numpy", "scipy")
 
 
 def controller() -> dict[str, str]:
@@ -32,7 +33,7 @@ def digest(folder: Path) -> str:
     """The same for a checkout and for an installed package: it leaves out what Python and linters add."""
     files = {file.relative_to(folder): file for file in folder.rglob("*") if file.is_file()}
     lines = (
-        f"{hashlib.sha256(file.read_bytes()).hexdigest()} {name}\n"
+        f"{sha256_of(file)} {name}\n"
         for name, file in sorted(files.items())
         if not any(part.startswith((".", "__pycache__")) for part in name.parts)
     )
