@@ -17,23 +17,21 @@
     - name: Set the BIOS and the patches
       ansible.builtin.import_tasks: tasks/state.yml
 
-    - name: Reboot
-      ansible.builtin.import_role:
-        name: arm
-
-    - name: Check that the arm's kernel booted
-      ansible.builtin.import_role:
-        name: patch
-        tasks_from: booted
+    # A role that is included, not imported, costs one task where it has nothing to do.
+    - name: Reboot into the arm
+      ansible.builtin.include_tasks: tasks/reboot.yml
+      when: patchlab_managed | default(true) | bool
 
     - name: Check the BIOS from the OS
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: bios
         tasks_from: booted
+      when: bios_profile | default({}) | length > 0
 
     - name: Tune the host and wait for quiet
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: quiet
+      when: patchlab_managed | default(true) | bool
 
     - name: Prove the state
       ansible.builtin.import_role:

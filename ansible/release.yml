@@ -15,11 +15,19 @@
     - name: Restore a lasting host
       ansible.builtin.include_tasks: tasks/leave.yml
       when:
+        - patchlab_managed | default(true) | bool
         - patchlab_power | default('always-on') != 'qemu'
         - install_connected | default(true)
 
+    - name: Stop measuring on a host that was not changed
+      ansible.builtin.include_role:
+        name: measure
+        tasks_from: stop
+      when: not patchlab_managed | default(true) | bool
+
     - name: Discard a guest
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: power
       vars:
         power_state: absent
+      when: patchlab_power | default('always-on') == 'qemu'

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import json
+import os
 import shlex
 import tarfile
 import time
@@ -19,6 +20,8 @@ Json = dict[str, Any]
 
 AGENT = Path(__file__).resolve().parents[1] / "agent"
 READ_ONLY = {"survey", "prove", "ready", "noise", "idle"}
+BATCHES = {"measure", "collect"}
+MOST_RECONNECTIONS = 10
 ARGUMENTS = {
     "action": {"type": "str", "required": True},
     "request": {"type": "dict", "default": {}},
@@ -46,7 +49,8 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         if arguments["batch_file"]:
             # Read here, so that users' text in it never passes through the templating engine.
             request["batch"] = json.loads(Path(arguments["batch_file"]).read_bytes())
-        result = self._call_patiently(action, request, arguments["patience"])
+        call = self._await_batch if action in BATCHES else self._call_patiently
+        result = call(action, request, arguments["patience"])
         if "facts" in result:
             result["facts"] = arguments["facts"] | result["facts"]
         if arguments["dest"]:
@@ -64,6 +68,16 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         result: Json = plugin.run(task_vars=self._variables)
         return result
 
+    def _await_batch(self, action: str, request: Json, patience: float) -> Json:
+        """A batch can take hours, so each lost connection gets the whole patience."""
+        for _ in range(MOST_RECONNECTIONS):
+            if not (result := self._call_patiently(action, request, 0)).get("lost"):
+                break
+            self._connection.reset()
+            if (back := self._call_patiently("ready", {}, patience)).get("failed"):
+                return back
+        return result
+
     def _call_patiently(self, action: str, request: Json, patience: float) -> Json:
         deadline = None
         while True:
@@ -72,7 +86,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
                 if not (action == "ready" and result.get("failed")):
                     return result
             except AnsibleConnectionFailure as error:
-                result = {"failed": True, "msg": f"no connection: {error.message.strip()}"}
+                result = {"failed": True, "lost": True, "msg": f"no connection: {error.message.strip()}"}
             deadline = deadline or time.monotonic() + patience
             if time.monotonic() >= deadline:
                 return result
@@ -110,8 +124,9 @@ class ActionModule(ActionBase):  # type: ignore[misc]
 
 
 def _save(result: Json, dest: Path) -> None:
+    """A proof appears whole, and only after the output is safe: a resumed run relies on both."""
     if "facts" in result:
-        dest.write_text(json.dumps(result["facts"]), encoding="utf-8")
+        _write(dest.with_suffix(".partial"), json.dumps(result["facts"]).encode()).replace(dest)
     if "files" in result:
         with tarfile.open(fileobj=io.BytesIO(base64.b64decode(result.pop("files")))) as archive:
             for member in archive:
@@ -119,4 +134,12 @@ def _save(result: Json, dest: Path) -> None:
                 # Plain files only, and none outside: the host is not trusted with the controller's disk.
                 if member.isfile() and file.is_relative_to(dest.resolve()):
                     file.parent.mkdir(parents=True, exist_ok=True)
-                    file.write_bytes((archive.extractfile(member) or io.BytesIO()).read())
+                    _write(file, (archive.extractfile(member) or io.BytesIO()).read())
+
+
+def _write(file: Path, content: bytes) -> Path:
+    with file.open("wb") as stream:
+        stream.write(content)
+        stream.flush()
+        os.fsync(stream.fileno())
+    return file

@@ -9,19 +9,25 @@ message = json.load(sys.stdin)
 state = Path(message["state_folder"]).expanduser()
 home = state / f"agent-{message['digest']}"
 if not home.is_dir():
+    import shutil
     import tempfile
 
-    state.mkdir(mode=0o700, parents=True, exist_ok=True)
-    unpacked = Path(tempfile.mkdtemp(dir=state))
-    for name, source in message["sources"].items():
-        (unpacked / name).parent.mkdir(parents=True, exist_ok=True)
-        (unpacked / name).write_text(source, encoding="utf-8")
-    os.sync()
+    unpacked = None
     try:
+        state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        unpacked = Path(tempfile.mkdtemp(dir=state))
+        for name, source in message["sources"].items():
+            (unpacked / name).parent.mkdir(parents=True, exist_ok=True)
+            (unpacked / name).write_text(source, encoding="utf-8")
+        os.sync()
         unpacked.rename(home)
-    except OSError:
+    except OSError as error:
+        if unpacked:
+            shutil.rmtree(unpacked, ignore_errors=True)
         if not home.is_dir():  # Else a second run unpacked the same files first.
-            raise
+            reason = f"the host cannot keep the agent in {state}: {error.strerror}"
+            print("\n" + json.dumps({"failed": True, "refused": True, "msg": reason}))
+            sys.exit()
 sys.path.insert(0, str(home))
 
 from patchlab_agent.main import answer  # noqa: E402

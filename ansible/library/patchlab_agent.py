@@ -22,13 +22,13 @@ options:
     type: dict
     default: {}
   batch_file:
-    description: For C(measure), the JSON file on the controller that describes the batch.
+    description: For C(measure) and C(collect), the JSON file on the controller that describes the batch.
     type: str
   dest:
     description: On the controller, the file for a proof's facts, or the folder for a batch's output.
     type: str
   patience:
-    description: For how many seconds to try again after the connection is first lost.
+    description: For how many seconds to try again after the connection is lost.
     type: float
     default: 0
 """

@@ -1,7 +1,9 @@
 ---
 - name: Power the host
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: power
+    public: true
+  when: patchlab_power | default('always-on') != 'always-on'
 
 - name: Boot a slot, deploying its image first if need be
   ansible.builtin.include_role:
@@ -10,5 +12,6 @@
   when: patchlab_slots | default([]) | length > 0
 
 - name: Keep other runs off the host
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: lease
+  when: patchlab_managed | default(true) | bool

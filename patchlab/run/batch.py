@@ -4,18 +4,23 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from patchlab.inventory import Host
 from patchlab.plan.model import Plan
+from patchlab.run.attempt import Attempt
 from patchlab.run.schedule import SEARCH_ROUND, Step
 from patchlab.workloads.job import Job
 from patchlab.workloads.meter import Meter
 from patchlab_analysis.archive.folder import folder_name, raw_folder
 
+_SPARE_SECONDS = 3600
+_MOST_SECONDS = 10**8  # Ansible takes no longer timeout.
+# The plan assumes a fast drive unless the inventory says otherwise.
+_SLOWEST_CONDITIONING = 50
 
-def batch(plan: Plan, host: Host, step: Step, peaks: dict[str, str]) -> dict[str, Any]:
-    """`peaks` gives, by cell, the candidate that the search chose."""
+
+def batch(plan: Plan, host: Host, attempt: Attempt) -> dict[str, Any]:
+    step, peaks = attempt.step, attempt.peaks
     device_of = {cell.id: cell.device for cell in plan.record.cells}
     jobs = [
         {"folder": folder.as_posix(), "device": device_of[cell], "job": job.model_dump(mode="json")}
@@ -25,7 +30,7 @@ def batch(plan: Plan, host: Host, step: Step, peaks: dict[str, str]) -> dict[str
     used = {device_of[cell] for cell in step.cells}
     return {
         "run": plan.record.id,
-        "id": uuid4().hex,
+        "id": attempt.batch_id,
         "round": step.round,
         "devices": {
             name: spec for name, spec in plan.hosts[host.name].devices[step.arm].items() if name in used
@@ -33,6 +38,17 @@ def batch(plan: Plan, host: Host, step: Step, peaks: dict[str, str]) -> dict[str
         "jobs": jobs,
         "meter": host.meter and _meter(host.meter),
     }
+
+
+def longest_seconds(plan: Plan, host: Host, work: dict[str, Any]) -> int:
+    """After this the batch counts as hung. It is 0, for never, where the plan cannot tell."""
+    planned = plan.hosts[host.name]
+    if not planned.most or not all(disk.size_known for disk in planned.most.disks):
+        return 0
+    jobs: float = sum(each["job"]["timeout"] + each["job"]["idle"] for each in work["jobs"])
+    # One boot may do the conditioning for all.
+    conditioning = planned.most.seconds["conditioning"]
+    return min(round(jobs + _SLOWEST_CONDITIONING * conditioning + _SPARE_SECONDS), _MOST_SECONDS)
 
 
 def _meter(meter: Meter) -> dict[str, Any]:

@@ -21,6 +21,11 @@ def deadline(clock_time: str, now: datetime) -> datetime:
     return today if today > now else today + timedelta(days=1)
 
 
+def planned_seconds(plan: Plan, host: str) -> float:
+    """Of one boot."""
+    return plan.hosts[host].boot_seconds + plan.hosts[host].conditioning_seconds + plan.job_seconds
+
+
 @dataclass(frozen=True)
 class Budget:
     plan: Plan
@@ -32,10 +37,9 @@ class Budget:
     def boot_seconds(self) -> float:
         """From the host's latest boots, or from the plan until it has any."""
         measured = [boot for boot in self.boots if boot.status == "measured" and boot.round]
-        if latest := sorted(measured, key=lambda boot: boot.started)[-2 * len(self.plan.arms) :]:
+        if latest := sorted(measured, key=lambda boot: boot.order)[-2 * len(self.plan.arms) :]:
             return sum(boot.seconds for boot in latest) / len(latest)
-        host = self.plan.hosts[self.host]
-        return host.boot_seconds + host.conditioning_seconds + self.plan.job_seconds
+        return planned_seconds(self.plan, self.host)
 
     @property
     def seconds_left(self) -> float:

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import shutil
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,8 +17,11 @@ from patchlab.plan.model import Plan
 from patchlab.study.loader import dump_study, load_study
 from patchlab.study.model import Study
 from patchlab.workloads.kinds.custom import Command, FioFile, Trace
-from patchlab_analysis.archive.folder import Archive, flush, folder_name, read_record, write_record
+from patchlab_analysis.archive.folder import Archive, folder_name, read_record, write_record
+from patchlab_analysis.disk import flush
 from patchlab_analysis.errors import InputError
+
+STARTING = ".patchlab-starting"
 
 
 class Origin(BaseModel):
@@ -28,7 +32,10 @@ class Origin(BaseModel):
 
 
 def store(archive: Archive, plan: Plan, study: Study, origin: Origin, inventory: Inventory) -> None:
-    folder = archive.data / "inputs"
+    """All at once, so that a folder holds either a run to resume or nothing that counts."""
+    data = archive.root / STARTING
+    shutil.rmtree(data, ignore_errors=True)
+    folder = data / "inputs"
     texts = {"study.yml": dump_study(study), "inventory.json": _hosts(inventory.hosts)}
     if patches := _patches(plan):
         texts["patches.yml"] = yaml.safe_dump(patches, sort_keys=False, allow_unicode=True)
@@ -39,12 +46,19 @@ def store(archive: Archive, plan: Plan, study: Study, origin: Origin, inventory:
         (folder / name).write_bytes(content)
         flush(folder / name)
     plan.record.versions |= versions.controller()
-    write_record(origin, origin_file(archive))
-    write_record(plan, archive.data / "plan.json")
-    write_record(plan.record, archive.run_file)
+    write_record(origin, folder / origin_file(archive).name)
+    write_record(plan, data / "plan.json")
+    write_record(plan.record, data / archive.run_file.name)
+    data.rename(archive.data)
+    flush(archive.root)
 
 
 def stored_plan(archive: Archive) -> Plan:
+    if not archive.data.exists():
+        raise InputError(
+            f"{archive.root}: not a patchlab archive. "
+            "If its run was stopped before it began, start that again without --resume."
+        )
     archive.run()  # It checks the format's version.
     return read_record(Plan, archive.data / "plan.json")
 

@@ -6,16 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from patchlab.errors import LabError
+from patchlab.run.attempt import STAGING
 from patchlab.run.budget import Budget
 from patchlab.run.by_hand import await_operator
 from patchlab.run.progress import Progress
 from patchlab.run.schedule import Schedule
-from patchlab.run.station import STAGING, Station
+from patchlab.run.station import Station
 from patchlab_analysis import stats
 from patchlab_analysis.archive import endings, evidence
 from patchlab_analysis.archive.folder import folder_name
 from patchlab_analysis.archive.peaks import search
 from patchlab_analysis.archive.records import BootRecord
+from patchlab_analysis.errors import InputError
 
 MOST_FAILURES_IN_A_ROW = 4
 
@@ -30,8 +32,10 @@ def drive_all(stations: Sequence[Station], progress: Progress, ends_at: float | 
 def _drive(station: Station, progress: Progress, ends_at: float | None) -> bool:
     name = station.host.name
     try:
+        if boot := station.recover():
+            progress.recovered(boot)
         _boots(station, progress, ends_at)
-    except (LabError, OSError) as error:
+    except (InputError, LabError, OSError) as error:
         if not station.stop.is_set():
             progress.say(f"{name}: set aside: {error}")
         return False
@@ -68,8 +72,8 @@ def _boots(station: Station, progress: Progress, ends_at: float | None) -> None:
             done_by_hand = request
         progress.begin(name, step, remaining, min(remaining * budget.boot_seconds, budget.seconds_left))
         if boot := station.boot(step, _peaks(station, boots), power_cycle=bool(failures)):
+            progress.report(boot, boots)
             boots.append(boot)
-            progress.report(boot)
             failures = [*failures, boot.arm] if boot.status == "failed" else []
         # An arm that never boots can end one round and begin the next, which says nothing against the host.
         if len(failures) >= MOST_FAILURES_IN_A_ROW + (len(set(failures)) == 1):

@@ -1,6 +1,7 @@
 """What each host is doing and how long it has left: live bars on a terminal, plain lines in a log."""
 
 import time
+from contextlib import suppress
 
 from rich import progress
 from rich.console import Console
@@ -8,6 +9,7 @@ from rich.table import Column
 from rich.text import Text
 
 from patchlab.run.schedule import SEARCH_ROUND, Step
+from patchlab_analysis.archive.matching import drift, matched
 from patchlab_analysis.archive.records import BootRecord, RunRecord
 from patchlab_analysis.report import terminal
 
@@ -43,8 +45,9 @@ class Progress:
         self.tasks = {name: self.bars.add_task(title, doing="") for name, title in self.titles.items()}
 
     def say(self, text: str) -> None:
-        for line in text.split("\n"):
-            terminal.say(self.console, line)
+        with suppress(OSError):  # A log on a full disk must not end the night's run.
+            for line in text.split("\n"):
+                terminal.say(self.console, line)
 
     def doing(self, host: str, task: str) -> None:
         self.bars.update(self.tasks[host], doing=task)
@@ -65,9 +68,15 @@ class Progress:
             ends_at=time.monotonic() + seconds_left,
         )
 
-    def report(self, boot: BootRecord) -> None:
+    def recovered(self, boot: BootRecord) -> None:
+        self.say(f"{self._title(boot.host, boot)}: kept from before the interruption")
+
+    def report(self, boot: BootRecord, earlier: list[BootRecord]) -> None:
         if boot.status != "measured":
             self.say(f"{self._title(boot.host, boot)}: {boot.status}: {boot.reason}")
+        elif alike := [each for each in earlier if (each.arm, each.status) == (boot.arm, boot.status)]:
+            for change in drift({each.round: matched(each.before) for each in (alike[-1], boot)}):
+                self.say(f"{self.titles[boot.host]}, {boot.arm}: {change}")
 
     def end(self, host: str) -> None:
         self.bars.update(self.tasks[host], visible=False)

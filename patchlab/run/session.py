@@ -5,6 +5,8 @@ import shutil
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 
@@ -14,15 +16,17 @@ from patchlab import __version__
 from patchlab.errors import LabError
 from patchlab.processes import on_ending_signals
 from patchlab.run import images, inputs
+from patchlab.run.attempt import STAGING
 from patchlab.run.loop import drive_all
 from patchlab.run.progress import Progress
 from patchlab.run.start import Run
-from patchlab.run.station import STAGING, Station
+from patchlab.run.station import Station
 from patchlab_analysis import report, stats
 from patchlab_analysis.archive import bag, endings, evidence
 from patchlab_analysis.archive.checked import load_checked
 from patchlab_analysis.archive.folder import Archive
 from patchlab_analysis.comparisons import Analysis
+from patchlab_analysis.errors import InputError
 from patchlab_analysis.report.files import LAYOUT
 
 
@@ -31,7 +35,8 @@ def measure(run: Run, until: datetime | None, log: Console) -> None:
     archive, plan = run.archive, run.plan
     ends_at = time.monotonic() + until.timestamp() - time.time() if until else None
     progress, stop = Progress(plan.record, log), threading.Event()
-    sources = images.prepare(archive, plan, run.hosts, progress.say)
+    with _resumable(archive):
+        sources = images.prepare(archive, plan, run.hosts, progress.say)
     stations = [
         Station(
             archive, plan, host, run.inventory, sources[host.name], stop, partial(progress.doing, host.name)
@@ -41,19 +46,19 @@ def measure(run: Run, until: datetime | None, log: Console) -> None:
     with on_ending_signals(partial(_stop, stop, progress)), progress.bars:
         set_aside = drive_all(stations, progress, ends_at)
     if stop.is_set() or set_aside:
-        resume = f"patchlab run --resume {shlex.quote(str(archive.root))}"
         why = "interrupted" if stop.is_set() else f"{', '.join(set_aside)} could not finish"
-        raise LabError(
-            f"{why}. Every finished boot is kept.\n"
-            f"To go on:                 {resume}\nTo seal it as it stands:  {resume} --finish"
-        )
+        raise _unfinished(archive, why)
 
 
 def release(run: Run, log: Console) -> None:
     """For a run that is given up: a killed controller may have left its hosts in an arm."""
     progress = Progress(run.plan.record, log)
     for host in run.hosts:
-        Station(run.archive, run.plan, host, run.inventory).release(progress.say)
+        station = Station(run.archive, run.plan, host, run.inventory)
+        with _resumable(run.archive):
+            if boot := station.recover(from_host=False):
+                progress.recovered(boot)
+        station.release(progress.say)
 
 
 def conclude(archive: Archive) -> Analysis:
@@ -61,22 +66,41 @@ def conclude(archive: Archive) -> Analysis:
     found = load_checked(archive.root) if archive.sealed else evidence.load(archive.root, sealing=True)
     analysis = stats.analyse(found.dataset)
     if not archive.sealed:
-        inputs.origin_file(archive).unlink(
-            missing_ok=True
-        )  # Where the controller keeps its files is private.
-        shutil.rmtree(archive.root / STAGING, ignore_errors=True)
-        endings.close(archive)
-        report.write([(found, analysis)], archive.report_folder)
-        info = {
-            "Bag-Software-Agent": f"patchlab {__version__}",
-            "External-Identifier": found.run.id,
-            "External-Description": report.headline([analysis]),
-            "Patchlab-Format": str(found.run.format),
-            "Patchlab-Analysis-Method": str(stats.METHOD),
-            "Patchlab-Report-Layout": str(LAYOUT),
-        }
-        bag.seal(archive, info)
+        with _resumable(archive):
+            _seal(archive, found, analysis)
     return analysis
+
+
+def _seal(archive: Archive, found: evidence.Evidence, analysis: Analysis) -> None:
+    inputs.origin_file(archive).unlink(missing_ok=True)  # Where the controller keeps its files is private.
+    shutil.rmtree(archive.root / STAGING, ignore_errors=True)
+    endings.close(archive)
+    report.write([(found, analysis)], archive.report_folder)
+    info = {
+        "Bag-Software-Agent": f"patchlab {__version__}",
+        "External-Identifier": found.run.id,
+        "External-Description": report.headline([analysis]),
+        "Patchlab-Format": str(found.run.format),
+        "Patchlab-Analysis-Method": str(stats.METHOD),
+        "Patchlab-Report-Layout": str(LAYOUT),
+    }
+    bag.seal(archive, info)
+
+
+@contextmanager
+def _resumable(archive: Archive) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, LabError, OSError) as error:
+        raise _unfinished(archive, str(error)) from error
+
+
+def _unfinished(archive: Archive, why: str) -> LabError:
+    resume = f"patchlab run --resume {shlex.quote(str(archive.root))}"
+    return LabError(
+        f"{why.rstrip('.')}. Every finished boot is kept.\n"
+        f"To go on:                 {resume}\nTo seal it as it stands:  {resume} --finish"
+    )
 
 
 def _stop(stop: threading.Event, progress: Progress, number: int) -> None:

@@ -50,7 +50,7 @@ def new(
     _require_inputs(plan, inventory)
     archive = Archive(out or Path("runs") / f"{folder_name(plan.record.study)}-{plan.record.id}")
     with hosts_locked(inventory), _archive_locked(archive):
-        if any(archive.root.iterdir()):
+        if any(entry.name != inputs.STARTING for entry in archive.root.iterdir()):
             raise InputError(f"{archive.root} is not empty. Choose another --out, or go on with --resume.")
         origin = inputs.Origin(study=study_path.absolute(), inventory=inventory.path.absolute())
         inputs.store(archive, plan, study, origin, inventory)

@@ -1,7 +1,7 @@
 """One host's side of a run: the playbooks that provision it, boot it and release it."""
 
 import json
-import shutil
+import os
 import tempfile
 import threading
 import time
@@ -9,22 +9,29 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from uuid import uuid4
 
+from patchlab import paths
 from patchlab.errors import LabError
 from patchlab.inventory import Host
 from patchlab.plan.model import Plan
 from patchlab.playbooks import Failure, play
 from patchlab.run import variables
-from patchlab.run.batch import batch
+from patchlab.run.attempt import Attempt, Stage, outcome
+from patchlab.run.batch import batch, longest_seconds
+from patchlab.run.budget import planned_seconds
 from patchlab.run.images import Source
+from patchlab.run.room import require_room
 from patchlab.run.schedule import Step
+from patchlab.run.variables import Variables
 from patchlab.windows import expiry
-from patchlab_analysis.archive.folder import Archive, folder_name
-from patchlab_analysis.archive.proofs import contradictions
-from patchlab_analysis.archive.records import BootRecord, Facts
+from patchlab_analysis.archive.folder import Archive
+from patchlab_analysis.archive.matching import matched
+from patchlab_analysis.archive.proofs import BOOT_ID
+from patchlab_analysis.archive.records import BootRecord
 
-STAGING = "staging"
+# What roles add to a proof. A later playbook cannot find these again.
+_KNOWN = ("bios.", "boot.", "install.")
 
 
 @dataclass
@@ -36,9 +43,15 @@ class Station:
     sources: dict[str, Source] = field(default_factory=dict)
     stop: threading.Event = field(default_factory=threading.Event)
     on_task: Callable[[str], None] = lambda name: None
+    _holds_output: bool = False  # The controller had no room for it.
+
+    @property
+    def _stage(self) -> Stage:
+        return Stage(self.archive, self.host.name)
 
     def provision(self) -> None:
         """Each slot's install and tools. Patches and BIOS settings wait for their boot: some are one-way."""
+        self._require_room()
         an_arm_of = {}
         for arm in self.plan.arms:
             install = self.plan.install(self.host, arm)
@@ -46,7 +59,11 @@ class Station:
                 an_arm_of[install.slot if install else 0] = arm
         for arm in an_arm_of.values():
             given = variables.of_install(self.plan, self.host, arm, self.sources)
-            if failure := self._play("provision.yml", given | {"arm_os": self.plan.arms[arm].os}, self.stop):
+            given["arm_os"] = self.plan.arms[arm].os
+            failure = self._play("provision.yml", given, self.stop)
+            if failure and failure.unreachable and self._may_cut_power():
+                failure = self._play("provision.yml", given | {"power_state": "restarted"}, self.stop)
+            if failure:
                 raise LabError(f"provisioning failed: {failure.message}")
 
     def power_off(self) -> None:
@@ -54,41 +71,76 @@ class Station:
             raise LabError(f"it could not be switched off: {failure.message}")
 
     def release(self, warn: Callable[[str], None]) -> None:
+        if self._holds_output:
+            warn(f"{self.host.name}: stays in its arm, and keeps its last boot until the run is resumed")
+            return
         failure = self._play("release.yml", {"measure_run": self.plan.record.id}, stop=None)
         if failure and not failure.refused:  # Refused, it is another run's host.
             warn(f"{self.host.name}: not released, so it may still be in its last arm: {failure.message}")
 
     def boot(self, step: Step, peaks: dict[str, str], *, power_cycle: bool) -> BootRecord | None:
         """Run one boot and commit it to the archive, unless it was interrupted."""
-        staged = self.archive.root / STAGING / folder_name(self.host.name)
-        shutil.rmtree(staged, ignore_errors=True)
-        staged.mkdir(parents=True)
-        started, clock = datetime.now(UTC), time.monotonic()
-        with tempfile.TemporaryDirectory(prefix="patchlab-") as private:
-            batch_file = Path(private) / "batch.json"
-            work = batch(self.plan, self.host, step, peaks)
-            batch_file.write_text(json.dumps(work), encoding="utf-8")
-            given = variables.of_arm(self.plan, self.host, step.arm)
-            given |= variables.of_install(self.plan, self.host, step.arm, self.sources)
-            given |= {
-                "power_state": "restarted" if power_cycle else "running",
+        self._require_room()
+        clock = time.monotonic()
+        attempt = Attempt(step=step, peaks=peaks, batch_id=uuid4().hex, started=datetime.now(UTC))
+        self._stage.begin(attempt)
+        given = variables.of_install(self.plan, self.host, step.arm, self.sources)
+        given["power_state"] = "restarted" if power_cycle else "running"
+        failure = self._measure("boot.yml", attempt, given)
+        if failure and not self._stage.proof("after"):
+            if self.stop.is_set():
+                return None
+            if failure.refused:
+                raise LabError(f"refused: {failure.message}")
+        return self._commit(attempt, failure, time.monotonic() - clock)
+
+    def recover(self, *, from_host: bool = True) -> BootRecord | None:
+        """Commit the boot that an earlier controller left, if it was finished or the host can finish it."""
+        if not (attempt := self._stage.left_over()):
+            return None
+        if not self._stage.proof("after"):
+            if not from_host or self.host.power == "qemu":  # A guest ends with its controller.
+                return None
+            before = self._stage.proof("before")
+            known = {name: value for name, value in before.items() if name.startswith(_KNOWN)}
+            self._measure("collect.yml", attempt, {"proof_known": known})
+            if not (after := self._stage.proof("after")):
+                return None
+            if before[BOOT_ID] != after[BOOT_ID] or matched(before) != matched(after):
+                self._stage.clear()  # The host has moved on, so nothing proves that boot.
+                return None
+        return self._commit(attempt, None, planned_seconds(self.plan, self.host.name))
+
+    def _measure(self, playbook: str, attempt: Attempt, given: Variables) -> Failure | None:
+        work = batch(self.plan, self.host, attempt)
+        # In memory, since it may hold a meter's password.
+        with os.fdopen(os.memfd_create("batch"), "w", encoding="utf-8") as batch_file:
+            json.dump(work, batch_file)
+            batch_file.flush()
+            given |= variables.of_arm(self.plan, self.host, attempt.step.arm) | {
                 "install_purge": {
                     disk: how
                     for spec in work["devices"].values()
                     for disk, how in spec.get("purges", {}).items()
                 },
-                "proof_folder": private,
-                "measure_batch_file": batch_file,
-                "measure_folder": staged.absolute(),
+                "proof_folder": self._stage.folder.absolute(),
+                "measure_batch_file": f"/proc/{os.getpid()}/fd/{batch_file.fileno()}",
+                "measure_folder": self._stage.output.absolute(),
+                "measure_planned_timeout": longest_seconds(self.plan, self.host, work),
             }
-            failure = self._play("boot.yml", given, self.stop)
-            if failure and self.stop.is_set():
-                return None
-            before, after = (_facts(Path(private) / f"proof-{moment}.json") for moment in ("before", "after"))
-        if failure and failure.refused:
-            raise LabError(f"refused: {failure.message}")
+            failure = self._play(playbook, given, self.stop)
+        if failure and not self._stage.proof("after"):
+            try:
+                self._require_room()
+            except LabError:
+                self._holds_output = self.host.power != "qemu" and bool(self._stage.proof("before"))
+                raise
+        return failure
+
+    def _commit(self, attempt: Attempt, failure: Failure | None, seconds: float) -> BootRecord:
+        step, before, after = attempt.step, self._stage.proof("before"), self._stage.proof("after")
         expiry.remember(self.host.name, before)
-        status, reason = _outcome(failure, self.plan.expected(self.host.name, step.arm), before, after)
+        status, reason = outcome(failure, self.plan.expected(self.host.name, step.arm), before, after)
         if status == "contradicted" and self.plan.arms[step.arm].by_hand and not after:
             status = "failed"  # Nothing was measured, and the operator gets a second try.
         boot = BootRecord(
@@ -96,33 +148,27 @@ class Station:
             round=step.round,
             arm=step.arm,
             attempt=step.attempt,
+            sequence=len(self.archive.boots(self.host.name)) + 1,
             status=status,
             reason=reason,
-            started=started,
-            seconds=round(time.monotonic() - clock, 3),
+            started=attempt.started,
+            seconds=round(seconds, 3),
             cells=step.cells,
             before=before,
             after=after,
         )
-        self.archive.commit(boot, staged)
+        self.archive.commit(boot, self._stage.output)
         return boot
 
-    def _play(self, playbook: str, given: dict[str, Any], stop: threading.Event | None) -> Failure | None:
+    def _may_cut_power(self) -> bool:
+        """Only of a host that has answered this run. Another may be at work, and merely refuse our key."""
+        answered = self._stage.proof("before") or any(b.before for b in self.archive.boots(self.host.name))
+        return self.host.power != "always-on" and bool(answered) and not self.stop.is_set()
+
+    def _require_room(self) -> None:
+        guests = [paths.cache_folder()] if self.host.power == "qemu" else []
+        require_room(self.archive.root, Path(tempfile.gettempdir()), *guests)
+
+    def _play(self, playbook: str, given: Variables, stop: threading.Event | None) -> Failure | None:
         given = given | variables.of_host(self.plan, self.host)
         return play(playbook, self.inventory, self.host.name, given, stop, self.on_task)
-
-
-def _facts(file: Path) -> Facts:
-    facts: Facts = json.loads(file.read_bytes()) if file.exists() else {}
-    return facts
-
-
-def _outcome(
-    failure: Failure | None, expected: Facts, before: Facts, after: Facts
-) -> tuple[Literal["measured", "contradicted", "failed"], str]:
-    if before and after and before["boot.id"] != after["boot.id"]:
-        return "failed", "the host rebooted while measuring"
-    for facts in filter(None, (before, after)):
-        if wrong := contradictions(expected, facts):
-            return "contradicted", "; ".join(wrong)
-    return ("failed", failure.message) if failure else ("measured", "")

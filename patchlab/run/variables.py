@@ -8,6 +8,7 @@ from patchlab import paths
 from patchlab.inventory import Host
 from patchlab.patches import cache
 from patchlab.plan.model import Plan
+from patchlab.run.budget import planned_seconds
 from patchlab.run.images import Source
 from patchlab_analysis.archive.folder import folder_name
 
@@ -17,14 +18,12 @@ _LEASE_SPARE_SECONDS = 3600
 
 
 def of_host(plan: Plan, host: Host) -> Variables:
-    planned = plan.hosts[host.name]
-    boot = planned.boot_seconds + planned.conditioning_seconds + plan.job_seconds
     variables: Variables = {
         "provision_packages": plan.packages,
         "windows_tools_needed": plan.windows_tools,
         "patch_cache": cache.folder(),
         "lease_run": plan.record.id,
-        "lease_seconds": round(2 * boot + _LEASE_SPARE_SECONDS),
+        "lease_seconds": round(2 * planned_seconds(plan, host.name) + _LEASE_SPARE_SECONDS),
     }
     if host.power == "qemu":
         guest = f"{plan.record.id}-{folder_name(host.name)}"

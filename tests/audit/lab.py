@@ -47,6 +47,9 @@ class Station:
         self.archive, self.plan, self.host, self.figure, self.facts = archive, plan, host, figure, facts
         self.stop = threading.Event()
 
+    def recover(self):
+        pass
+
     def provision(self):
         pass
 

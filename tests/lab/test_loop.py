@@ -24,6 +24,9 @@ class InventedStation:
         self.figure, self.stop = figure, threading.Event()
         self.released, self.power_cycles = threading.Event(), []
 
+    def recover(self):
+        pass
+
     def provision(self):
         pass
 

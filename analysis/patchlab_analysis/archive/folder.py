@@ -1,7 +1,6 @@
 """Where things are in an archive, and how they get there whole."""
 
 import hashlib
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from patchlab_analysis.archive.records import FORMAT, BootRecord, RunRecord
+from patchlab_analysis.disk import flush, whole
 from patchlab_analysis.errors import InputError
 
 R = TypeVar("R", bound=BaseModel)
@@ -77,7 +77,8 @@ class Archive:
         folder = self.boot_folder(boot)
         folder.parent.mkdir(parents=True, exist_ok=True)
         staged.rename(folder)
-        flush(folder.parent)
+        for parent in folder.relative_to(self.root).parents:
+            flush(self.root / parent)
 
 
 class _Versioned(BaseModel):
@@ -96,15 +97,5 @@ def read_record(kind: type[R], file: Path) -> R:
 
 
 def write_record(record: BaseModel, file: Path) -> None:
-    partial = file.with_name(f"{file.name}.partial")
-    partial.write_text(record.model_dump_json(indent=1) + "\n", encoding="utf-8")
-    flush(partial)
-    partial.replace(file)
-
-
-def flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    with whole(file) as partial:
+        partial.write_text(record.model_dump_json(indent=1) + "\n", encoding="utf-8")

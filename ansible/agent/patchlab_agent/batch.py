@@ -11,6 +11,7 @@ import os
 import shutil
 import signal
 import tarfile
+import time
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,20 +19,34 @@ from typing import NoReturn
 
 from . import devices, jobs
 from .main import failure
-from .system import HostError, Json, read, write_json
+from .system import HostError, Json, flush_folder, read, require_room, write_json
+
+_STOP_SECONDS = {signal.SIGTERM: 60, signal.SIGKILL: 60}
 
 
 def measure(state: Path, batch: Json) -> Json:
-    """Start the batch unless it was started before, sleep until it ends, and return its files."""
-    folder = state / "batches" / batch["run"] / batch["id"]
+    """Start the batch unless it was started before, and collect it."""
+    folder = _folder(state, batch)
     if not folder.exists():
-        shutil.rmtree(folder.parent, ignore_errors=True)
+        stop(state, batch["run"])
+        require_room(state)
         (folder / "out").mkdir(parents=True)
+        # After a power cut, the folder says that this batch must not be started again.
+        flush_folder(folder)
         _start(state, folder, batch)
-    with _locked(folder):
+    return collect(state, batch)
+
+
+def collect(state: Path, batch: Json) -> Json:
+    """Sleep until the batch ends, and return its files."""
+    folder = _folder(state, batch)
+    with _locked(folder, fcntl.LOCK_SH):
         outcome = read(folder / "outcome.json")
-    if outcome is None:
-        raise HostError(f"the batch ended before its last job. {(read(folder / 'log') or '')[-1000:]}")
+    if not outcome:
+        require_room(state)
+        raise HostError(
+            f"the batch ended before its last job. {(read(folder / 'log') or '')[-1000:]}".strip()
+        )
     return {"changed": True, **json.loads(outcome), "files": _packed(folder / "out")}
 
 
@@ -39,26 +54,40 @@ def stop(state: Path, run: str | None) -> Json:
     """End this run's batch, if one is going, and remove what its batches left. None stands for every run."""
     batches = list((state / "batches").glob(f"{run or '*'}/*"))
     for folder in batches:
-        if _is_locked(folder):
-            os.kill(int((folder / "pid").read_text()), signal.SIGTERM)
-        with _locked(folder):
-            pass
+        _end(folder)
     shutil.rmtree(state / "batches" / (run or ""), ignore_errors=True)
     return {"changed": bool(batches)}
+
+
+def _folder(state: Path, batch: Json) -> Path:
+    return Path(state, "batches", batch["run"], batch["id"])
+
+
+def _end(folder: Path) -> None:
+    for number, seconds in _STOP_SECONDS.items():
+        deadline, signalled = time.monotonic() + seconds, False
+        while _is_locked(folder) and time.monotonic() < deadline:
+            if not signalled and (pid := read(folder / "pid")):
+                signalled = True
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(pid), number)
+                    os.kill(int(pid), signal.SIGCONT)
+            time.sleep(0.02)
+    if _is_locked(folder):
+        raise HostError(f"the batch, process {read(folder / 'pid')}, does not end")
 
 
 def _start(state: Path, folder: Path, batch: Json) -> None:
     # The child inherits the folder's lock, which thus says whether the batch is alive.
     with _locked(folder):
-        pid = os.fork()
-        if pid == 0:
+        if os.fork() == 0:
             _run_detached(state, folder, batch)
-        (folder / "pid").write_text(str(pid))
 
 
 def _run_detached(state: Path, folder: Path, batch: Json) -> NoReturn:
     try:
         os.setsid()
+        (folder / "pid").write_text(str(os.getpid()))
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         log = os.open(folder / "log", os.O_WRONLY | os.O_CREAT, 0o600)
         os.dup2(log, 1)
@@ -79,6 +108,7 @@ def _run_jobs(state: Path, out: Path, batch: Json) -> Json:
             for item in batch["jobs"]:
                 target = prepared.target(item["device"]) if item["device"] else None
                 jobs.run(item["job"], target, out / item["folder"], batch.get("meter"))
+                require_room(out)
     except (HostError, OSError) as error:
         return failure(error)
     return {}
@@ -102,6 +132,6 @@ def _locked(folder: Path, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
 
 
 def _is_locked(folder: Path) -> bool:
-    with contextlib.suppress(BlockingIOError), _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+    with contextlib.suppress(BlockingIOError), _locked(folder, fcntl.LOCK_SH | fcntl.LOCK_NB):
         return False
     return True

@@ -11,6 +11,7 @@ from .menu import GRUB_FOLDER
 from .system import HostError, Json, read, run
 
 VARIABLE = "patchlab_arguments"
+_START_UP_SECONDS = 120  # Then the controller asks again, for as long as its patience lasts.
 _TRIAL = ["next_entry", "fallback"]
 
 
@@ -52,7 +53,11 @@ def ready(state: Path, after_boot: str | None = None) -> Json:
     if boot_id() == after_boot:
         raise HostError("the host has not rebooted")
     if Path("/run/systemd/system").is_dir():
-        status = subprocess.run(["systemctl", "is-system-running", "--wait"], capture_output=True, text=True)
+        command = ["systemctl", "is-system-running", "--wait"]
+        try:
+            status = subprocess.run(command, capture_output=True, text=True, timeout=_START_UP_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise HostError("the host's start-up has not finished: see `systemctl list-jobs` there") from None
         if status.stdout.strip() not in ("running", "degraded"):
             raise HostError(f"the host is {status.stdout.strip() or 'not ready'}")
     return {"boot_id": boot_id()}

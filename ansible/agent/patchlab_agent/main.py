@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import importlib
 from pathlib import Path
 
@@ -22,6 +23,7 @@ _MODULE_OF = {
     "hold": "lease",
     "unhold": "lease",
     "measure": "batch",
+    "collect": "batch",
     "stop": "batch",
 }
 
@@ -40,4 +42,6 @@ def answer(action: str, state: Path, request: Json, controller: str | None) -> J
 
 
 def failure(error: Exception) -> Json:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        error = RefusedError(f"a disk of the host is full. Free some space there: {error}")
     return {"failed": True, "refused": isinstance(error, RefusedError), "msg": str(error)}

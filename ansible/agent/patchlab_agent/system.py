@@ -10,6 +10,8 @@ from typing import Any
 
 Json = dict[str, Any]
 
+_SPARE_BYTES = 2**20
+
 
 class HostError(Exception):
     """The host cannot do what was asked. The message is for the user."""
@@ -45,6 +47,13 @@ def flush_folder(folder: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def require_room(folder: Path) -> None:
+    """A tool whose output is cut short may not notice, and its cell would be blamed for it."""
+    status = os.statvfs(folder)
+    if (status.f_bavail if os.geteuid() else status.f_bfree) * status.f_frsize < _SPARE_BYTES:
+        raise RefusedError(f"a disk of the host is full. Free some space in {folder}")
 
 
 def write_json(path: Path, value: object) -> None:

@@ -11,6 +11,11 @@ function Invoke-MeasureAction([string]$State, $Request) {
         $null = Invoke-StopAction $State @{ run = $Request.batch.run }
         Start-Batch $State $folder $Request
     }
+    Invoke-CollectAction $State $Request
+}
+
+function Invoke-CollectAction([string]$State, $Request) {
+    $folder = Join-Path (Get-RunFolder $State $Request.batch.run) $Request.batch.id
     while ($process = Get-BatchProcess $folder) { $null = $process.WaitForExit(60000) }
     $outcome = Read-JsonFile (Join-Path $folder 'outcome.json')
     if ($null -eq $outcome) { throw 'the batch ended before its last job' }

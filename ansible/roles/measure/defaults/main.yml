@@ -1,2 +1,3 @@
 ---
 measure_reconnect_timeout: 120
+measure_timeout: "{{ measure_planned_timeout | default(0) }}"

@@ -6,3 +6,4 @@
     batch_file: "{{ measure_batch_file }}"
     dest: "{{ measure_folder }}"
     patience: "{{ measure_reconnect_timeout }}"
+  timeout: "{{ measure_timeout | int }}"

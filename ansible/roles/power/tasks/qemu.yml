@@ -3,7 +3,7 @@
   patchlab_guest:
     state: "{{ 'running' if power_rebooting else power_state }}"
     boots: "{{ power_guest.boots + 1 if power_rebooting else 1 }}"
-    timeout: "{{ arm_boot_timeout | default(omit) }}"
+    timeout: "{{ arm_boot_timeout | default(900) }}"
     folder: "{{ power_guest_folder }}"
     image: "{{ power_guest_image | default(omit) }}"
     slot: "{{ power_guest_slot | default(0) }}"

@@ -4,3 +4,4 @@ proof_disks: {}
 proof_moment: before
 proof_packages: "{{ provision_packages | default([]) }}"
 proof_kernel_arguments: "{{ arm_kernel_arguments | default([]) }}"
+proof_known: "{{ install_facts | default({}) | combine(bios_facts | default({}), quiet_facts | default({})) }}"

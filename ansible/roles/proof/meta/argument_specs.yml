@@ -11,6 +11,9 @@ argument_specs:
         description: In the form of patchlab_disks. Where each is plugged in becomes C(disk.NAME.address).
         type: dict
         default: {}
+      proof_known:
+        description: What other roles have found in this boot. The host's own facts overrule these.
+        type: dict
       proof_folder:
         description: On the controller. Receives the facts as proof-MOMENT.json.
       proof_moment:

@@ -7,7 +7,7 @@
       kernel_arguments: "{{ proof_kernel_arguments }}"
       patches: "{{ patch_applied | default({}) | combine(patch_withheld | default({})) }}"
       disks: "{{ proof_disks }}"
-    facts: "{{ install_facts | default({}) | combine(bios_facts | default({}), quiet_facts | default({})) }}"
+    facts: "{{ proof_known }}"
     dest: "{{ proof_folder ~ '/proof-' ~ proof_moment ~ '.json' if proof_folder is defined else omit }}"
     patience: 60
   register: proof_found

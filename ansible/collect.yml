@@ -1,0 +1,24 @@
+---
+- name: Fetch a batch that outlived its controller, and prove the state again
+  hosts: "{{ 'test_hosts' if 'test_hosts' in groups else 'all' }}"
+  gather_facts: false
+  become: >-
+    {{ patchlab_managed | default(true) | bool and ansible_user | default('') != 'root'
+       and arm_os | default(patchlab_os | default('linux')) == 'linux' }}
+  tasks:
+    - name: Find the slot that booted last
+      ansible.builtin.include_role:
+        name: install
+        tasks_from: connect
+      when: patchlab_slots | default([]) | length > 0
+
+    - name: Wait for the batch
+      ansible.builtin.import_role:
+        name: measure
+        tasks_from: collect
+
+    - name: Prove the state again
+      ansible.builtin.import_role:
+        name: proof
+      vars:
+        proof_moment: after

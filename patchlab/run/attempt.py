@@ -1,0 +1,78 @@
+"""A boot that is under way. It is kept on disk, so that a resumed run can finish it."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from patchlab.playbooks import Failure
+from patchlab.run.schedule import Step
+from patchlab_analysis.archive.folder import Archive, folder_name, read_record, write_record
+from patchlab_analysis.archive.proofs import BOOT_ID, contradictions
+from patchlab_analysis.archive.records import Facts
+
+STAGING = "staging"
+
+
+class Attempt(BaseModel):
+    step: Step
+    peaks: dict[str, str]  # By cell, the candidate that the search chose.
+    batch_id: str
+    started: datetime
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One host's folder for its attempt, the two proofs and the output."""
+
+    archive: Archive
+    host: str
+
+    @property
+    def folder(self) -> Path:
+        return self.archive.root / STAGING / folder_name(self.host)
+
+    @property
+    def output(self) -> Path:
+        """Committing the boot moves this away, so it cannot be committed twice."""
+        return self.folder / "output"
+
+    @property
+    def _record(self) -> Path:
+        return self.folder / "attempt.json"
+
+    def begin(self, attempt: Attempt) -> None:
+        self.clear()
+        self.output.mkdir(parents=True)
+        write_record(attempt, self._record)
+
+    def clear(self) -> None:
+        self._record.unlink(missing_ok=True)  # First, so that half a stage is none.
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def left_over(self) -> Attempt | None:
+        """One that had reached its arm, and was not committed."""
+        if self._record.exists() and self.output.exists() and self.proof("before"):
+            return read_record(Attempt, self._record)
+        return None
+
+    def proof(self, moment: Literal["before", "after"]) -> Facts:
+        file = self.folder / f"proof-{moment}.json"
+        facts: Facts = json.loads(file.read_bytes()) if file.exists() else {}
+        return facts
+
+
+def outcome(
+    failure: Failure | None, expected: Facts, before: Facts, after: Facts
+) -> tuple[Literal["measured", "contradicted", "failed"], str]:
+    """A boot's status and its reason. No figure is read for it, so none can cause a retry."""
+    if before and after and before[BOOT_ID] != after[BOOT_ID]:
+        return "failed", "the host rebooted while measuring"
+    for facts in filter(None, (before, after)):
+        if wrong := contradictions(expected, facts):
+            return "contradicted", "; ".join(wrong)
+    return ("failed", failure.message) if failure and not after else ("measured", "")
