@@ -14,11 +14,6 @@ from patchlab.workloads.meter import Meter
 PREFIX = "patchlab_"
 
 
-def own_variables(variables: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a host's variables that are patchlab's, by the names of Host's fields."""
-    return {key.removeprefix(PREFIX): value for key, value in variables.items() if key.startswith(PREFIX)}
-
-
 def _mac(typed: object) -> str:
     # Ansible reads 52:54:00:12:34:56 as a number in base 60.
     digits = re.sub(r"[-:. ]", "", typed).lower() if isinstance(typed, str) else ""
@@ -75,3 +70,16 @@ class Host(Strict):
         if self.secure_boot and self.firmware != "uefi":
             raise ValueError(f"Secure Boot needs UEFI: set `{PREFIX}firmware: uefi`")
         return self
+
+
+def own_variables(variables: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a host's variables that are patchlab's, by the names of Host's fields.
+
+    `Patchlab_managed` keeps its spelling, and so is refused. Were it passed over, the host would be rebooted.
+    """
+    known = {PREFIX + field for field in Host.model_fields}
+    return {
+        key.removeprefix(PREFIX): value
+        for key, value in variables.items()
+        if key.startswith(PREFIX) or key.lower().replace("-", "_") in known
+    }

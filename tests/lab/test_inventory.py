@@ -153,6 +153,12 @@ def test_the_controller_is_not_rebooted_under_another_name(pair, name):
         pair(SERVER, name)
 
 
+@pytest.mark.parametrize("key", ["Patchlab_managed", "PATCHLAB_MANAGED", "patchlab-managed"])
+def test_a_variable_in_another_spelling_is_not_passed_over(pair, key):
+    with pytest.raises(InputError, match=f"{key}: unknown key"):
+        pair({key: False}, {})
+
+
 @pytest.fixture
 def no_ansible(monkeypatch):
     monkeypatch.setattr(listing, "_ask_ansible", lambda *given: pytest.fail("Ansible was started"))
