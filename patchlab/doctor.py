@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import shlex
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,7 +40,15 @@ def examine(inventory: Inventory) -> Iterator[Finding]:
         yield from _programs(needs.TO_CONNECT)
         for host in inventory.hosts:
             yield from _lasting_host(host)
-        yield Finding("note", f"no host was contacted. To try them: ansible -i {inventory.path} all -m ping")
+        yield Finding("note", f"no host was contacted. To try them: {_ping(inventory)}")
+        yield Finding("note", f"the playbooks are in {PLAYBOOKS}")
+
+
+def _ping(inventory: Inventory) -> str:
+    """With Ansible's path, since it was installed beside patchlab and need not be on the user's PATH."""
+    module = "win_ping" if all(host.os == "windows" for host in inventory.hosts) else "ping"
+    hosts = ",".join(host.name for host in inventory.hosts if host.power != "qemu")
+    return shlex.join([needs.locate("ansible") or "ansible", "-i", str(inventory.path), hosts, "-m", module])
 
 
 def _check(passed: bool, subject: str, remedy: str) -> Finding:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from patchlab.errors import ExitStatus
+from patchlab_analysis.errors import InputError
 
 if TYPE_CHECKING:
     from patchlab_analysis.archive.folder import Archive
@@ -25,6 +26,13 @@ def unpacked(path: Path) -> Path:
     return click.get_current_context().with_resource(opened(path))
 
 
+def archive_folder(path: Path) -> Path:
+    """As `unpacked`, for a command that takes nothing but archives."""
+    if (folder := unpacked(path)).is_file():
+        raise InputError(f"{path}: not a patchlab archive. A tool's own output goes to `patchlab compare`.")
+    return folder
+
+
 def beside(archive: Path, suffix: str) -> Path:
     """The archive's name with a suffix, also where it was given as `.` or `..`."""
     return Path(f"{archive.resolve() if archive.name in ('', '..') else archive}{suffix}")
@@ -34,7 +42,6 @@ def intact(path: Path) -> "Archive":
     """A sealed folder that still fits its seal. For any other, the command ends."""
     from patchlab_analysis.archive import bag
     from patchlab_analysis.archive.folder import Archive
-    from patchlab_analysis.errors import InputError
     from patchlab_analysis.naming import name_some
     from patchlab_analysis.report.words import plain
 

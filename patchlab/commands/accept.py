@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from patchlab.commands._archives import GATE_STATUSES, unpacked
+from patchlab.commands._archives import GATE_STATUSES, archive_folder
 from patchlab.commands._options import archives_argument, json_option
 
 
@@ -18,7 +18,7 @@ from patchlab.commands._options import archives_argument, json_option
 @click.option("--reason", metavar="TEXT", default="", help="Accept despite objections, for this reason.")
 @json_option
 def command(archives: tuple[Path, ...], by: str, reason: str, as_json: bool) -> None:
-    """Make the updates that an archive tried part of the baseline, and record that.
+    """Add the updates that an archive tried to the baseline.
 
     It refuses with 3 (regressed), 4 (invalid, damaged or stale) or 5 (inconclusive), unless given a reason.
     """
@@ -27,7 +27,7 @@ def command(archives: tuple[Path, ...], by: str, reason: str, as_json: bool) -> 
     from patchlab.tuesday import settings
     from patchlab.tuesday.acceptance import accept
 
-    folders = {str(archive): unpacked(archive) for archive in archives}
+    folders = {str(archive): archive_folder(archive) for archive in archives}
     now = datetime.now(UTC).replace(microsecond=0)
     ruling = accept(settings.load(), folders, by.strip() or _this_user(), reason.strip(), now)
     if as_json:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from patchlab.commands._archives import beside, unpacked
+from patchlab.commands._archives import archive_folder, beside
 from patchlab.commands._options import FOLDER, PATH, json_option
 from patchlab.errors import ExitStatus
 
@@ -37,7 +37,7 @@ def command(archive: Path, inventory: str | None, out: Path | None, tries: int, 
 
     inventory = inventory or (settings.load().inventory if settings.FILE.exists() else "virtual")
     out = out or beside(archive, "-bisect")
-    finding = bisect(unpacked(archive), inventory, out, tries, Console(stderr=True))
+    finding = bisect(archive_folder(archive), inventory, out, tries, Console(stderr=True))
     if as_json:
         keys = ("status", "culprit", "suspects", "unexplained", "summary")
         steps = {"steps": [asdict(step) for step in finding.steps]}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from patchlab.commands._archives import GATE_STATUSES, unpacked
+from patchlab.commands._archives import GATE_STATUSES, archive_folder
 from patchlab.commands._options import archives_argument, json_option, percent
 
 BRIEF_REASONS = 10
@@ -30,7 +30,7 @@ def command(
     from patchlab_analysis.archive.gating import gate
     from patchlab_analysis.report import documents, headline, terminal, words
 
-    decision = gate(*map(unpacked, archives), tolerance=tolerance, accept_confounded=accept_confounded)
+    decision = gate(*map(archive_folder, archives), tolerance=tolerance, accept_confounded=accept_confounded)
     if as_json:
         studies = [documents.analysis(analysis) for analysis in decision.analyses]
         document = {"format": documents.FORMAT, "outcome": decision.outcome, "reasons": decision.reasons}

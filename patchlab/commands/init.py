@@ -7,7 +7,6 @@ from pathlib import Path
 
 import click
 
-from patchlab import paths
 from patchlab.commands._options import PATH
 from patchlab_analysis.errors import InputError
 
@@ -16,6 +15,8 @@ from patchlab_analysis.errors import InputError
 @click.argument("folder", metavar="DIR", type=PATH)
 def command(folder: Path) -> None:
     """Start a lab folder with a commented study and inventory. Overwrites nothing."""
+    from patchlab import paths
+
     starter = paths.BUNDLE / "jobs" / "starter"
     sources = {file.relative_to(starter): file for file in sorted(starter.rglob("*.yml"))}
     sources[Path("study.schema.json")] = paths.BUNDLE / "jobs" / "study.schema.json"

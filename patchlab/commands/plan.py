@@ -4,7 +4,6 @@ import json
 
 import click
 
-from patchlab import paths
 from patchlab.commands._options import json_option, limit_option
 
 
@@ -21,6 +20,7 @@ def command(
     name: str, inventory: str | None, limit: str | None, null: bool, jobs: bool, as_json: bool
 ) -> None:
     """Show what a run would do, cost and erase. Needs no host."""
+    from patchlab import paths
     from patchlab.inventory import load_inventory
     from patchlab.plan.planner import make_plan
     from patchlab.plan.summary import summarise

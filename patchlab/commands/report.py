@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from patchlab.commands._archives import unpacked
+from patchlab.commands._archives import archive_folder
 from patchlab.commands._options import PATH, archives_argument, json_option
 
 
@@ -40,7 +40,7 @@ def command(archives: tuple[Path, ...], out: Path, formats: tuple[str, ...], as_
         [name.strip().lower() for names in formats for name in names.split(",")] or files.FORMATS, out
     )
     distinct = {path.resolve(): path for path in archives}.values()
-    loaded = [load_checked(unpacked(path)) for path in distinct]
+    loaded = [load_checked(archive_folder(path)) for path in distinct]
     studies = named([(evidence, stats.analyse(evidence.dataset)) for evidence in loaded])
     written = files.write_studies(studies, out, wanted)
 

@@ -11,7 +11,10 @@ from patchlab.commands._options import PROVIDERS, firmware_option
 @firmware_option
 @click.option("--hosts", type=click.IntRange(1, 16), default=1, show_default=True, help="How many machines.")
 def command(name: str, provider: str, firmware: str | None, hosts: int) -> None:
-    """Prepare this folder for `vagrant up`: a Vagrantfile, a box, and keys for each machine."""
+    """Prepare this folder for `vagrant up`.
+
+    It makes a Vagrantfile, a box, and keys for each machine.
+    """
     from patchlab import image
     from patchlab.image import vagrant
 

@@ -156,7 +156,8 @@ def _signed_text(files: dict[str, bytes], keyring: Path, folder: str) -> bytes:
         # Like apt, ask for one good signature: Debian also signs with keys that a keyring may lack.
         status = set(re.findall(rb"^\[GNUPG:\] (\w+)", said, re.MULTILINE))
         if b"GOODSIG" not in status or status & {b"BADSIG", b"ERROR"}:
-            raise LabError(f"{folder}: the index has no good signature by a key in {keyring}")
+            advice = "If the repository has a key of its own, name that file as its `keyring`."
+            raise LabError(f"{folder}: the index has no good signature by a key in {keyring}. {advice}")
         return Path(private, "Release").read_bytes()
 
 

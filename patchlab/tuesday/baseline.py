@@ -9,7 +9,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from patchlab.processes import exclusive
-from patchlab_analysis.archive.folder import flush, read_record, write_record
+from patchlab_analysis.archive.folder import read_record, write_record
+from patchlab_analysis.disk import flush
 
 FILE = Path("baseline.json")
 

@@ -14,6 +14,7 @@ from patchlab.study.model import Study
 from patchlab.tuesday.baseline import Baseline
 from patchlab.tuesday.placeholders import WORDS
 from patchlab.tuesday.settings import FILE as SETTINGS
+from patchlab_analysis.disk import whole
 from patchlab_analysis.errors import InputError
 
 FILE = Path("studies") / "patch-tuesday.yml"
@@ -70,6 +71,5 @@ def write(file: Path, study: dict[str, Any]) -> None:
     if file.exists() and _HEADER.strip().encode() not in file.read_bytes():
         raise InputError(f"{file} was not written by patchlab, and would be lost. Rename it.")
     file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(f".{file.name}.partial")
-    partial.write_text(_HEADER + yaml.safe_dump(study, sort_keys=False, allow_unicode=True), encoding="utf-8")
-    partial.replace(file)
+    with whole(file) as partial:
+        partial.write_text(_HEADER + yaml.safe_dump(study, sort_keys=False, allow_unicode=True), "utf-8")

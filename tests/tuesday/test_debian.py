@@ -122,6 +122,11 @@ def test_of_unlike_hosts_what_all_have_is_followed_from_its_oldest_version(debia
     )
 
 
+def test_a_host_that_can_take_no_update_is_named(debian):
+    debian.host_variables = {"managed": False}
+    assert debian.ask("discover")["notes"] == ["Not managed, so no update can be tried there: one."]
+
+
 def unsigned(repository):
     (repository.dist / "InRelease").unlink()
     (repository.dist / "Release").write_bytes(repository.release)
@@ -149,7 +154,7 @@ def down(repository):
     [
         (unsigned, "is not signed"),
         (edited, "no good signature"),
-        (by_a_stranger, "no good signature"),
+        (by_a_stranger, "name that file as its `keyring`"),
         (down, "cannot be read"),
         (lambda r: (r.dist / "InRelease").write_text("<html>Sign in</html>"), "no good signature"),
         (lambda r: (r.dist / "InRelease").unlink(), "404"),
