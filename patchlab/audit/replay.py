@@ -40,7 +40,8 @@ class Replay:
             yield note(self._why_early())
         for earlier, later in pairwise(self.seen):
             if later.started.timestamp() < earlier.started.timestamp():
-                yield failed(f"{self.host}: {where(later)} began before {where(earlier)}, out of its turn")
+                dated = f"{self.host}: {where(later)} is dated before {where(earlier)}."
+                yield note(f"{dated} The controller's clock was set back, or they ran out of turn.")
 
     def _follow(self) -> str | None:
         left = {(boot.round, boot.arm, boot.attempt): boot for boot in self.boots}

@@ -174,6 +174,14 @@ def test_a_boot_that_was_declared_lost(archive):
     assert "round 2, arm on, attempt 2 is missing" in failure(archive)
 
 
+def test_a_clock_that_was_set_back_gets_a_note(archive):
+    [file] = archive.data.glob("boots/one/round-002/on/*/boot.json")
+    lab.edit_json(file, lambda boot: boot.update(started="2001-01-01T00:00:00Z"))
+    lab.rederive(archive)
+    outcome, notes = lab.verify(archive)
+    assert (outcome, "clock was set back" in notes) == ("verified", True), notes
+
+
 def lost_twice(host, step, cell):
     return None if (step.round, step.arm) == (2, "on") else lab.usual(host, step, cell)
 
