@@ -1,6 +1,8 @@
 """`patchlab`, with a host that invents its boots: patches need a guest, which is too slow for each path."""
 
 import os
+import shlex
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -8,8 +10,19 @@ from pathlib import Path
 import pytest
 
 from patchlab.cli import main
+from patchlab.paths import BUNDLE
 from patchlab_analysis import report
 from tests.tuesday.lab import Lab
+
+
+def install(folder):
+    """Put it there under the name `patchlab`."""
+    command = shlex.join([sys.executable, "-m", __name__])
+    (folder / "patchlab").write_text(
+        f'#!/bin/sh\nPYTHONPATH={shlex.quote(str(BUNDLE))} exec {command} "$@"\n'
+    )
+    (folder / "patchlab").chmod(0o755)
+
 
 if __name__ == "__main__":
     here = Path.cwd()
@@ -19,6 +32,6 @@ if __name__ == "__main__":
         os.chdir(here)
     os.environ["PATCHLAB_CACHE"] = str(here / "cache")
     report.write = partial(write, formats=["json"])
-    lab.hosts = {"rack_b": lab.hosts["one"]}
-    lab.slowed_by(cc=0.5)
+    lab.hosts = {"rack_b": lab.hosts["one"] | {"openssl": "1"}}
+    lab.slowed_by(cc=0.5, openssl=0.5)
     main()

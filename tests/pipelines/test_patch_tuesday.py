@@ -1,15 +1,14 @@
 import json
 import os
 import re
-import shlex
 import subprocess
-import sys
 from functools import partial
 
 import pytest
 import yaml
 
 from patchlab import paths
+from tests.pipelines import invented_lab
 from tests.tuesday.lab import STUDY
 from tests.tuesday.repository import Repository, Signer, package, served
 
@@ -18,10 +17,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def invented(tmp_path):
-    shim = tmp_path / "patchlab"
-    command = shlex.join([sys.executable, "-m", "tests.pipelines.invented_lab"])
-    shim.write_text(f'#!/bin/sh\nPYTHONPATH={shlex.quote(str(paths.BUNDLE))} exec {command} "$@"\n')
-    shim.chmod(0o755)
+    invented_lab.install(tmp_path)
     return {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
 
 
