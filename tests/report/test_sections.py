@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -9,7 +10,7 @@ from patchlab_analysis.dataset import Metric
 from patchlab_analysis.report import sections
 from patchlab_analysis.report.page import Mark, Table
 from patchlab_analysis.report.study import Study
-from tests.evidence.builder import ARMS, CELL, Builder
+from tests.evidence.builder import ARMS, CELL, STARTED, Builder
 from tests.report.examples import analysis, cell, dataset, matrix
 
 
@@ -45,6 +46,14 @@ def test_a_large_study_draws_the_most_notable_and_lists_everything():
     (plot,) = blocks("Each boot", found)
     assert len(plot.panels) == 12
     assert "12 most notable of 100" in plot.caption
+
+
+def test_boots_are_listed_as_they_ran_though_the_clock_jumped(tmp_path):
+    lab, ran = Builder(tmp_path), [(1, "before"), (1, "after"), (2, "after"), (2, "before")]
+    for sequence, (slot, days) in enumerate(zip(ran, (0, 400, -400, 1), strict=True), 1):
+        lab.boot(*slot, sequence=sequence, started=STARTED + timedelta(days=days))
+    _, boots, _ = tables("Proofs", lab)
+    assert [(int(row["Round"]), row["Arm"]) for row in boots] == ran
 
 
 def test_a_curve_joins_cells_that_differ_in_depth_alone():
