@@ -151,12 +151,17 @@ def test_an_archive_is_sealed_whole_or_not_at_all(top, interrupt):
 
 def test_the_seal_drops_half_written_records_and_keeps_the_users_files(top):
     archive = Archive(build(top / "run", rounds=1, seal=False))
-    ours, theirs = archive.data / "endings/.lab-1.json.0.partial", archive.data / "inputs/trace.partial"
-    for file in (ours, theirs):
-        file.parent.mkdir()
-        file.touch()
+    names = (
+        "endings/.lab-1.json.0.partial",
+        "inputs/images/.a.json.0.partial",
+        "inputs/files/a/.b.0.partial",
+    )
+    for name in names:
+        (archive.data / name).parent.mkdir(parents=True)
+        (archive.data / name).touch()
     bag.seal(archive, {})
-    assert (ours.exists(), theirs.exists(), bag.audit(archive)) == (False, True, [])
+    assert [(archive.data / name).exists() for name in names] == [False, False, True]
+    assert bag.audit(archive) == []
 
 
 def test_an_archive_is_signed_or_as_it_was(top, interrupt, sealed, tmp_path):

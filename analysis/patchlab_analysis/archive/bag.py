@@ -13,13 +13,14 @@ MANIFEST, TAG_MANIFEST = "manifest-sha256.txt", "tagmanifest-sha256.txt"
 _INFO = "bag-info.txt"
 SIGNATURE = "signature.sig"  # Of the tag manifest, which therefore cannot list it.
 _DECLARATION = "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"
+# Where a kill can leave a half-written record. Elsewhere, such a name may be that of a user's file.
+_OF_RECORDS = (".", "data", "data/endings", "data/inputs", "data/inputs/images")
 
 
 def seal(archive: Archive, info: Mapping[str, str]) -> None:
     """Safe to interrupt and repeat, unlike `bagit.make_bag`: nothing moves, and `bagit.txt` comes last."""
-    # Only here: among inputs and raw output, such a name may be the user's own.
-    for folder in (archive.root, archive.data, archive.data / "endings"):
-        for partial in folder.glob(f"*{PARTIAL}"):
+    for folder in _OF_RECORDS:
+        for partial in (archive.root / folder).glob(f"*{PARTIAL}"):
             partial.unlink()
     payload = _payload(archive)
     fields = {
