@@ -1,5 +1,5 @@
 ---
-# Each job is patchlab-NAME, and runs steps.groovy followed by NAME.Jenkinsfile.
+# Each job is patchlab-NAME, and runs the files of steps/ followed by NAME.Jenkinsfile.
 images:
   description: Build images with Packer.
   parameters:
