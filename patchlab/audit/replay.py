@@ -38,10 +38,14 @@ class Replay:
             yield Finding(level, f"{self.host}: {objection}")
         elif self._next(_always) or self._cut_a_block():
             yield note(self._why_early())
+        yield from self._out_of_turn()
+
+    def _out_of_turn(self) -> Iterator[Finding]:
         for earlier, later in pairwise(self.seen):
-            if later.started.timestamp() < earlier.started.timestamp():
-                dated = f"{self.host}: {where(later)} is dated before {where(earlier)}."
-                yield note(f"{dated} The controller's clock was set back, or they ran out of turn.")
+            if later.order < earlier.order:
+                yield failed(f"{self.host}: {where(later)} began before {where(earlier)}, out of its turn")
+            elif later.started.timestamp() < earlier.started.timestamp():
+                yield note(f"{self.host}: the controller's clock was set back before {where(later)}.")
 
     def _follow(self) -> str | None:
         left = {(boot.round, boot.arm, boot.attempt): boot for boot in self.boots}

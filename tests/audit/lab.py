@@ -64,6 +64,7 @@ class Station:
         lost = None in figures.values()
         proof = self.facts | self.plan.expected(self.host.name, step.arm) | {"boot.id": str(next(_BOOTS))}
         record = {"status": "failed" if lost else "measured", "before": proof, "after": proof, "seconds": 600}
+        record["sequence"] = len(self.archive.boots(self.host.name)) + 1
         boot = BootRecord(host=self.host.name, started=datetime.now(UTC), **vars(step), **record)
         folder = self.archive.boot_folder(boot)
         folder.mkdir(parents=True)

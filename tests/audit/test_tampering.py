@@ -182,6 +182,13 @@ def test_a_clock_that_was_set_back_gets_a_note(archive):
     assert (outcome, "clock was set back" in notes) == ("verified", True), notes
 
 
+def test_a_boot_out_of_its_turn(archive):
+    [file] = archive.data.glob("boots/one/round-002/on/*/boot.json")
+    lab.edit_json(file, lambda boot: boot.update(sequence=1))
+    lab.rederive(archive)
+    assert "out of its turn" in lab.failure(archive)
+
+
 def lost_twice(host, step, cell):
     return None if (step.round, step.arm) == (2, "on") else lab.usual(host, step, cell)
 
