@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from patchlab import image, needs, paths
+from patchlab import image, kvm, needs, paths
 from patchlab.inventory import Host, Inventory
 from patchlab.metal import ledger
 from patchlab.plan.model import DEFAULT_IMAGE
@@ -87,10 +87,10 @@ def _virtual_lab() -> Iterator[Finding]:
         yield from _programs(needs.TO_BUILD)
         yield from _image_build()
         yield Finding("note", f"the first run builds the image {DEFAULT_IMAGE}")
-    if os.access("/dev/kvm", os.R_OK | os.W_OK):
+    if kvm.accelerator() == "kvm":
         yield Finding("ok", "KVM")
     else:
-        remedy = " To use it, join the group kvm." if Path("/dev/kvm").exists() else ""
+        remedy = " To use it, join the group kvm." if kvm.has_hardware() else ""
         yield Finding("note", f"no KVM, so guests are emulated, which is slower.{remedy}")
 
 

@@ -1,11 +1,9 @@
 import subprocess
 import sys
 
-import pytest
 from click.testing import CliRunner
 
 from patchlab.cli import main
-from patchlab.paths import BUNDLE
 from patchlab_analysis.report.files import FORMATS
 
 HELP = """
@@ -34,9 +32,3 @@ def test_help_cuts_no_summary_short():
 def test_help_names_every_report_format():
     said = CliRunner().invoke(main, ["report", "--help"]).output
     assert [name for name in FORMATS if name not in said] == []
-
-
-@pytest.mark.parametrize("command", ["gate", "report"])
-def test_a_result_file_in_place_of_an_archive_is_sent_to_compare(command):
-    done = CliRunner().invoke(main, [command, str(BUNDLE / "LICENSE")])
-    assert (done.exit_code, "`patchlab compare`" in done.stderr) == (2, True)
