@@ -16,7 +16,6 @@ from patchlab.inventory import Host, Inventory
 from patchlab.plan.model import Plan
 from patchlab.study.loader import dump_study, load_study
 from patchlab.study.model import Study
-from patchlab.workloads.kinds.custom import Command, FioFile, Trace
 from patchlab_analysis.archive.folder import Archive, folder_name, read_record, write_record
 from patchlab_analysis.disk import flush
 from patchlab_analysis.errors import InputError
@@ -106,15 +105,7 @@ def _patches(plan: Plan) -> dict[str, Any]:
 
 def _job_files(study: Study) -> Iterator[tuple[Path, Path]]:
     for name, entry in study.workloads.items():
-        each = entry.workload
-        named = (
-            each.files
-            if isinstance(each, Command)
-            else [each.file]
-            if isinstance(each, Trace | FioFile)
-            else []
-        )
-        for typed in named:
+        for typed in entry.workload.named_files:
             if (file := study.folder_of(name) / typed).is_file():  # Else it is a bundled trace.
                 yield job_file(name, typed), file
 

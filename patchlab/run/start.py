@@ -71,7 +71,7 @@ def resumed(folder: Path, study_name: str | None, inventory_name: str | None, fi
         study_path = paths.find("study", study_name, paths.studies()) if study_name else origin.study
         if study_path.exists() and not finish:
             inputs.require_same_study(archive, study_path)
-        inventory = load_inventory(inventory_name or str(origin.inventory))
+        inventory = load_inventory(inventory_name or str(origin.inventory), only=plan.hosts)
         hosts = [host for name in plan.hosts for host in inventory.hosts if host.name == name]
         inventory = replace(inventory, hosts=hosts)
         if not finish:

@@ -7,6 +7,7 @@
         action: quieten
         request:
           keep: "{{ quiet_keep + quiet_wanted_by_bios }}"
+        patience: 60
       when: arm_tuning | default('stock') == 'quiet'
 
     - name: Wait for quiet
@@ -17,6 +18,7 @@
           bytes_per_s: "{{ quiet_noise_bytes_per_s | int }}"
           window: 0.5
           patience: "{{ quiet_noise_timeout | float }}"
+        patience: 60
       register: quiet_noise
 
     - name: Keep the noise for the proof
