@@ -82,7 +82,10 @@ def test_a_mistake_is_named_with_its_line(text, message):
         ("own", 'edition = "Windows 10 Pro"', "a Linux image takes no edition"),
     ],
 )
-def test_an_image_that_cannot_be_built_is_bad_input(name, text, message):
+def test_an_image_that_cannot_be_built_is_bad_input(name, text, message, monkeypatch):
+    monkeypatch.setattr(
+        "patchlab.needs.require", lambda programs: None
+    )  # Nothing gets as far as needing one.
     if text:
         settle(name, text)
     with pytest.raises(InputError, match=message):

@@ -10,6 +10,7 @@ import pytest
 
 from patchlab.image import identity, kinds
 from tests.images.labs import unpack_disc
+from tests.windows.harness import QUIET
 
 pytestmark = pytest.mark.slow
 
@@ -47,8 +48,7 @@ def run(tool):
     def run(*commands, fails=None, **changes):
         Path("machine.json").write_text(json.dumps(FRESH | changes))
         script = "; ".join(f"& $env:SCRIPTS/{command}" for command in commands)
-        own = {"SCRIPTS": str(kinds.PACKER / "windows/scripts")}
-        own |= {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+        own = QUIET | {"SCRIPTS": str(kinds.PACKER / "windows/scripts")}
         fake = Path(__file__).with_name("FakeSetup.ps1")
         command = [tool("pwsh") / "bin/pwsh", "-NoProfile", "-NonInteractive", "-File", fake, script]
         done = subprocess.run(command, env=os.environ | own, capture_output=True, text=True)

@@ -42,6 +42,14 @@ def fio(words):
         return re.sub(r"(?m)^((?:--)?filename=)(.*)", plain, text)
 
     tools = Path(os.environ["FAKE_WINE_FIO"])
+    # Debian's Wine shuts down with its last program, and takes over a second to start again.
+    subprocess.run(
+        ["wineserver", "-p20"],
+        env=os.environ | {"WINEPREFIX": str(tools / "prefix")},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
     # Wine's server lingers, and must not keep the caller's pipes.
     with tempfile.TemporaryDirectory(dir=HOST) as name:
         job, out, errors = (Path(name, each) for each in ("job.fio", "out", "errors"))
