@@ -68,6 +68,7 @@ def test_ordinary_variations_mean_the_same(text, encoding, save):
         (MAP.replace("off:", "on:"), "on is given twice"),
         (MAP.replace("off:", "yes:"), "says the same thing twice"),
         (MAP.replace("Boost: Off", "Boost: "), "multicore_enhancement.off.Boost must be a value"),
+        pytest.param("[" * 2000, "recursion", id="deep"),
         (MAP.replace(" Acme", ""), "manufacturer must be a value"),
     ],
 )

@@ -97,7 +97,7 @@ def load(file: Path) -> Vendor:
         recipes = {key: recipe for name in settings for key, recipe in _recipes(name, settings[name]).items()}
         queue = _texts(top["job_queue"], "job_queue")[0] if "job_queue" in top else ""
         return Vendor(file, _texts(top.get("manufacturer"), "manufacturer"), queue.rstrip("/"), recipes)
-    except (yaml.YAMLError, ValueError, OSError) as error:
+    except (yaml.YAMLError, ValueError, OSError, RecursionError) as error:
         raise RefusedError(f"{file}: {error}") from None
 
 
@@ -105,7 +105,7 @@ class _TextLoader(yaml.BaseLoader):
     """Every scalar stays text: a BIOS's Off is not false."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
+        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
         if twice := [key for key in keys if keys.count(key) > 1]:
             raise ValueError(f"{twice[0]} is given twice, from line {node.start_mark.line + 1}")
         return super().construct_mapping(node, deep)
