@@ -4,21 +4,20 @@ from pathlib import Path
 
 import click
 
+from patchlab.commands._options import FOLDER, limit_option
 from patchlab.errors import ExitStatus
-
-_FOLDER = click.Path(path_type=Path, file_okay=False)
 
 
 @click.command("run")
 @click.argument("study", required=False)
 @click.option("-i", "--inventory", help="A name or a path. Default: virtual.")
-@click.option("--out", metavar="DIR", type=_FOLDER, help="The archive. Default: a new folder under runs/.")
-@click.option("--limit", metavar="HOSTS", help="Only these of the inventory's hosts.")
+@click.option("--out", metavar="DIR", type=FOLDER, help="The archive. Default: a new folder under runs/.")
+@limit_option
 @click.option("--until", metavar="HH:MM", help="Begin no round that would end after this local time.")
 @click.option("--rounds", type=int, help="Exactly this many, in place of the study's rounds.")
 @click.option("--seed", type=int, help="For the order of arms and cells, in place of the study's.")
 @click.option("--null", is_flag=True, help="Run the baseline against itself, to learn the lab's noise floor.")
-@click.option("--resume", metavar="DIR", type=_FOLDER, help="Go on with the run in this archive.")
+@click.option("--resume", metavar="DIR", type=FOLDER, help="Go on with the run in this archive.")
 @click.option("--or-resume", is_flag=True, help="If --out holds a run already, go on with that run.")
 @click.option("--finish", is_flag=True, help="With --resume: measure no more, and seal the archive.")
 def command(
