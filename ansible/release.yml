@@ -23,7 +23,9 @@
       ansible.builtin.include_role:
         name: measure
         tasks_from: stop
-      when: not patchlab_managed | default(true) | bool
+      when:
+        - not patchlab_managed | default(true) | bool
+        - patchlab_power | default('always-on') != 'qemu'
 
     - name: Discard a guest
       ansible.builtin.include_role:

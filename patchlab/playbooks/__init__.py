@@ -26,7 +26,8 @@ _POLL_SECONDS = 0.25
 class Failure:
     message: str
     refused: bool = False  # The host said no, and would say so again.
-    unreachable: bool = False
+    unreachable: bool = False  # It does not answer at all.
+    of_controller: bool = False  # Ansible itself failed, and the host is not to blame.
 
 
 def environment() -> dict[str, str]:
@@ -43,6 +44,7 @@ def environment() -> dict[str, str]:
         "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "true",
         "ANSIBLE_FORCE_COLOR": "false",
         "ANSIBLE_NOCOLOR": "true",
+        "ANSIBLE_RUN_TAGS": "all",
         # Nobody is there to answer ssh's questions.
         "SSH_ASKPASS": "false",
         "SSH_ASKPASS_REQUIRE": "force",
@@ -62,17 +64,19 @@ def play(
     arguments = [f"--inventory={inventory.absolute()}", f"--limit={host}", str(PLAYBOOKS / playbook)]
     arguments.append(f"--extra-vars={json.dumps(_as_data(variables))}")
     failures, ending = [], {"status": 1, "printed": "it was stopped"}
+    began = False
     with launcher.started(arguments, environment()) as channel:
         for event in _events(channel, stop or threading.Event()):
             if "task" in event:
+                began = True
                 on_task(event["task"])
             elif "failure" in event:
                 failures.append(Failure(**event["failure"]))
             elif "status" in event:
                 ending = event
     if not ending["status"]:
-        return None
-    return failures[0] if failures else Failure(f"Ansible failed: {ending['printed']}")
+        return None if began else Failure(f"it is no longer a test host of {inventory}", of_controller=True)
+    return failures[0] if failures else Failure(f"Ansible failed: {ending['printed']}", of_controller=True)
 
 
 def _events(channel: socket.socket, stop: threading.Event) -> Iterator[dict[str, Any]]:

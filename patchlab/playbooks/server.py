@@ -4,10 +4,12 @@ Loading is much of a short playbook's time, and most of its memory, which the fo
 Standard input is a socket, over which the controller sends a channel for each playbook.
 """
 
+import atexit
 import gc
 import importlib
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -27,6 +29,8 @@ import ansible.constants as constants
 from ansible.plugins import loader
 
 CALLBACKS = Path(__file__).with_name("callbacks")
+# Ansible quotes the numbered lines around a mistake in a file, and those may hold a password.
+QUOTED = re.compile(r"^ *(\d+( .*)?|\^.*)$\n?", re.MULTILINE)
 
 
 def load() -> None:
@@ -62,6 +66,7 @@ def _play(channel: socket.socket) -> NoReturn:
         os.setsid()
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         channel.set_inheritable(False)
+        atexit._clear()
         printed = os.memfd_create("printed")  # In memory, so that it can tell of a full disk.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(printed, 1)
@@ -72,8 +77,9 @@ def _play(channel: socket.socket) -> NoReturn:
         events.tell(pid=os.getpid())
         status = _status(arguments, channel)
         sys.stdout.flush()
-        last_words = os.pread(printed, 2000, max(0, os.fstat(printed).st_size - 2000))
-        events.tell(status=status, printed=last_words.decode(errors="replace").strip())
+        text = os.pread(printed, os.fstat(printed).st_size, 0).decode(errors="replace")
+        events.tell(status=status, printed=QUOTED.sub("", text).strip()[-2000:])
+        atexit._run_exitfuncs()  # Such as the one that ends Ansible's ssh-agent.
     finally:
         os._exit(0)
 

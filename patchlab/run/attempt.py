@@ -42,6 +42,11 @@ class Stage:
         return self.folder / "output"
 
     @property
+    def held(self) -> Path:
+        """Exists from when the host first answers until it is released."""
+        return self.folder.with_name(f"{self.folder.name}+held")
+
+    @property
     def _record(self) -> Path:
         return self.folder / "attempt.json"
 
@@ -75,4 +80,6 @@ def outcome(
     for facts in filter(None, (before, after)):
         if wrong := contradictions(expected, facts):
             return "contradicted", "; ".join(wrong)
-    return ("failed", failure.message) if failure and not after else ("measured", "")
+    if before and after:
+        return "measured", ""
+    return "failed", failure.message if failure else "the playbook ended without both proofs"

@@ -14,6 +14,7 @@ from patchlab.workloads.meter import Meter
 from patchlab_analysis.archive.folder import folder_name, raw_folder
 
 _SPARE_SECONDS = 3600
+_UNKNOWN_SECONDS = 7 * 86400  # For conditioning a disk whose size the plan does not know.
 _MOST_SECONDS = 10**8  # Ansible takes no longer timeout.
 # The plan assumes a fast drive unless the inventory says otherwise.
 _SLOWEST_CONDITIONING = 50
@@ -41,14 +42,13 @@ def batch(plan: Plan, host: Host, attempt: Attempt) -> dict[str, Any]:
 
 
 def longest_seconds(plan: Plan, host: Host, work: dict[str, Any]) -> int:
-    """After this the batch counts as hung. It is 0, for never, where the plan cannot tell."""
-    planned = plan.hosts[host.name]
-    if not planned.most or not all(disk.size_known for disk in planned.most.disks):
-        return 0
+    """After this the batch counts as hung."""
+    most = plan.hosts[host.name].most
     jobs: float = sum(each["job"]["timeout"] + each["job"]["idle"] for each in work["jobs"])
     # One boot may do the conditioning for all.
-    conditioning = planned.most.seconds["conditioning"]
-    return min(round(jobs + _SLOWEST_CONDITIONING * conditioning + _SPARE_SECONDS), _MOST_SECONDS)
+    conditioning = _SLOWEST_CONDITIONING * most.seconds["conditioning"] if most else 0
+    spare = _SPARE_SECONDS if most and all(disk.size_known for disk in most.disks) else _UNKNOWN_SECONDS
+    return min(round(jobs + conditioning + spare), _MOST_SECONDS)
 
 
 def _meter(meter: Meter) -> dict[str, Any]:

@@ -32,8 +32,7 @@ def drive_all(stations: Sequence[Station], progress: Progress, ends_at: float | 
 def _drive(station: Station, progress: Progress, ends_at: float | None) -> bool:
     name = station.host.name
     try:
-        if boot := station.recover():
-            progress.recovered(boot)
+        station.recover(progress.say)
         _boots(station, progress, ends_at)
     except (InputError, LabError, OSError) as error:
         if not station.stop.is_set():

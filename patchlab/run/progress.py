@@ -68,9 +68,6 @@ class Progress:
             ends_at=time.monotonic() + seconds_left,
         )
 
-    def recovered(self, boot: BootRecord) -> None:
-        self.say(f"{self._title(boot.host, boot)}: kept from before the interruption")
-
     def report(self, boot: BootRecord, earlier: list[BootRecord]) -> None:
         if boot.status != "measured":
             self.say(f"{self._title(boot.host, boot)}: {boot.status}: {boot.reason}")

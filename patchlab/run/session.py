@@ -56,8 +56,7 @@ def release(run: Run, log: Console) -> None:
     for host in run.hosts:
         station = Station(run.archive, run.plan, host, run.inventory)
         with _resumable(run.archive):
-            if boot := station.recover(from_host=False):
-                progress.recovered(boot)
+            station.recover(progress.say, from_host=False)
         station.release(progress.say)
 
 

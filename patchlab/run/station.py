@@ -65,6 +65,8 @@ class Station:
                 failure = self._play("provision.yml", given | {"power_state": "restarted"}, self.stop)
             if failure:
                 raise LabError(f"provisioning failed: {failure.message}")
+        self._stage.held.parent.mkdir(exist_ok=True)
+        self._stage.held.touch()
 
     def power_off(self) -> None:
         if failure := self._play("power.yml", {"power_state": "off"}, self.stop):
@@ -74,8 +76,13 @@ class Station:
         if self._holds_output:
             warn(f"{self.host.name}: stays in its arm, and keeps its last boot until the run is resumed")
             return
-        failure = self._play("release.yml", {"measure_run": self.plan.record.id}, stop=None)
-        if failure and not failure.refused:  # Refused, it is another run's host.
+        try:
+            failure = self._play("release.yml", {"measure_run": self.plan.record.id}, stop=None)
+            if not failure or failure.refused:  # Refused, it may be another run's by now.
+                self._stage.held.unlink(missing_ok=True)
+        except (LabError, OSError) as error:
+            failure = Failure(str(error))
+        if failure:
             warn(f"{self.host.name}: not released, so it may still be in its last arm: {failure.message}")
 
     def boot(self, step: Step, peaks: dict[str, str], *, power_cycle: bool) -> BootRecord | None:
@@ -90,26 +97,37 @@ class Station:
         if failure and not self._stage.proof("after"):
             if self.stop.is_set():
                 return None
+            if failure.of_controller:
+                raise LabError(failure.message)
             if failure.refused:
                 raise LabError(f"refused: {failure.message}")
         return self._commit(attempt, failure, time.monotonic() - clock)
 
-    def recover(self, *, from_host: bool = True) -> BootRecord | None:
+    def recover(self, say: Callable[[str], None], *, from_host: bool = True) -> None:
         """Commit the boot that an earlier controller left, if it was finished or the host can finish it."""
         if not (attempt := self._stage.left_over()):
-            return None
+            return
+        title = f"{self.host.name} round {attempt.step.round}, {attempt.step.arm}"
         if not self._stage.proof("after"):
-            if not from_host or self.host.power == "qemu":  # A guest ends with its controller.
-                return None
-            before = self._stage.proof("before")
-            known = {name: value for name, value in before.items() if name.startswith(_KNOWN)}
-            self._measure("collect.yml", attempt, {"proof_known": known})
-            if not (after := self._stage.proof("after")):
-                return None
-            if before[BOOT_ID] != after[BOOT_ID] or matched(before) != matched(after):
-                self._stage.clear()  # The host has moved on, so nothing proves that boot.
-                return None
-        return self._commit(attempt, None, planned_seconds(self.plan, self.host.name))
+            if not (from_host and self._stage.held.exists()) or self.host.power == "qemu":
+                return  # Releasing ends a batch, and a guest ends with its controller.
+            if obstacle := self._collect(attempt):
+                say(f"{title}: the interrupted boot was not fetched: {obstacle}")
+                return
+        self._commit(attempt, None, planned_seconds(self.plan, self.host.name))
+        say(f"{title}: kept from before the interruption")
+
+    def _collect(self, attempt: Attempt) -> str | None:
+        """Fetch the output and the second proof, or say why not."""
+        before = self._stage.proof("before")
+        known = {name: value for name, value in before.items() if name.startswith(_KNOWN)}
+        failure = self._measure("collect.yml", attempt, {"proof_known": known})
+        if not (after := self._stage.proof("after")):
+            return failure.message if failure else "there is no second proof"
+        if before[BOOT_ID] != after[BOOT_ID] or matched(before) != matched(after):
+            self._stage.clear()
+            return "the host has rebooted or changed since"
+        return None
 
     def _measure(self, playbook: str, attempt: Attempt, given: Variables) -> Failure | None:
         work = batch(self.plan, self.host, attempt)
@@ -161,9 +179,8 @@ class Station:
         return boot
 
     def _may_cut_power(self) -> bool:
-        """Only of a host that has answered this run. Another may be at work, and merely refuse our key."""
-        answered = self._stage.proof("before") or any(b.before for b in self.archive.boots(self.host.name))
-        return self.host.power != "always-on" and bool(answered) and not self.stop.is_set()
+        """Only of a host that this run still holds. Another may be at other work."""
+        return self.host.power != "always-on" and self._stage.held.exists() and not self.stop.is_set()
 
     def _require_room(self) -> None:
         guests = [paths.cache_folder()] if self.host.power == "qemu" else []

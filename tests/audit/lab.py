@@ -47,7 +47,7 @@ class Station:
         self.archive, self.plan, self.host, self.figure, self.facts = archive, plan, host, figure, facts
         self.stop = threading.Event()
 
-    def recover(self):
+    def recover(self, say):
         pass
 
     def provision(self):

@@ -60,11 +60,39 @@ def test_a_host_that_never_returns_is_set_aside_and_the_other_finishes(network, 
     assert len(finished(good)) == 8
 
 
-def test_a_host_that_never_answered_keeps_its_power(network, lab):
-    host = switched_by_command(network.add(**IMPATIENT))
+def test_a_host_that_may_be_at_other_work_keeps_its_power(network, lab):
+    hold(host := switched_by_command(network.add(**IMPATIENT)), 1)
+    await_job(host, 1, run := lab.start())
+    run.kill()
+    network.shell(f"rm -r /run/control; mv key.pub {host.folder}")
+    assert "Permission denied" in lab.said(lab.resume(), status=1)
+
+    network.shell(f"mv {host.folder}/key.pub .")
+    let_go(host, 1)
+    hold(host, 3)
+    await_job(host, 3, run := lab.resume())
+    run.terminate()
+    assert "not released" not in lab.said(run, status=1)
     host.power_off()
-    assert "provisioning failed: no connection" in lab.said(lab.start(), status=1)
+    assert "provisioning failed: no connection" in lab.said(lab.resume(), status=1)
     assert "off" not in lines(host, "power")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("test_hosts: {}\nspare: {hosts: {host-1: }}", "it is no longer a test host"),
+        ("test_hosts:\n  vars: {ansible_password: canary}\n  hosts: [\n", "Ansible failed"),
+    ],
+)
+def test_an_inventory_that_breaks_in_mid_run_costs_no_attempt(network, lab, text, message):
+    hold(host := network.add(), 2)
+    await_job(host, 2, run := lab.start())
+    network.inventory().write_text(text)
+    let_go(host, 2)
+    said = lab.said(run, status=1)
+    assert (f"set aside: {message}" in said, "not released" in said, "canary" in said) == (True, True, False)
+    assert lab.attempts(host) == [(1, "measured")]
 
 
 def test_a_hung_tool_is_killed_and_costs_only_its_cell(network, lab):

@@ -74,5 +74,5 @@ def test_a_batch_whose_host_has_changed_since_is_not_kept(network, lab):
     run.kill()
     let_go(host, 2)
     network.shell(host.installing("late"))
-    assert "kept from" not in lab.said(lab.resume())
+    assert "the host has rebooted or changed since" in lab.said(lab.resume())
     assert lab.figures(host) == [3, 4, 5, 6]

@@ -17,3 +17,11 @@ def test_a_held_host_refuses_other_runs_until_it_is_released(tmp_path):
 def test_a_dead_runs_lease_lapses(tmp_path):
     hold(tmp_path, "dead", 0)
     assert hold(tmp_path, "next", 600)["changed"]
+
+
+def test_a_disk_that_takes_no_write_keeps_only_a_new_run_from_the_host(tmp_path):
+    hold(tmp_path, "ours", 0)
+    (tmp_path / "lease.json.partial").symlink_to("/dev/full")
+    assert hold(tmp_path, "ours", 60) == {"changed": False}
+    with pytest.raises(OSError, match="No space left"):
+        hold(tmp_path, "theirs", 60)

@@ -24,7 +24,7 @@ class InventedStation:
         self.figure, self.stop = figure, threading.Event()
         self.released, self.power_cycles = threading.Event(), []
 
-    def recover(self):
+    def recover(self, say):
         pass
 
     def provision(self):

@@ -21,7 +21,11 @@ def hold(state: Path, run: str, seconds: float) -> Json:
                 f"the run {lease['run']} holds this host for up to {left / 60:.0f} more minutes. "
                 "If that run is dead, end it with `patchlab run --resume DIR --finish`, or play release.yml."
             )
-        write_json(state / "lease.json", {"run": run, "until": time.time() + seconds})
+        try:
+            write_json(state / "lease.json", {"run": run, "until": time.time() + seconds})
+        except OSError:
+            if lease.get("run") != run:  # A full disk must not keep a run from releasing its own host.
+                raise
     return {"changed": lease.get("run") != run}
 
 

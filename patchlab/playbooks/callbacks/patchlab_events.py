@@ -1,6 +1,7 @@
 """Tells the controller of each task and each failure, as lines of JSON."""
 
 import json
+import re
 import socket
 from typing import Any
 
@@ -10,6 +11,8 @@ from ansible.plugins.callback import CallbackBase
 # Ansible looks for a task's result a thousand times a second, which a measurement on this machine would feel.
 _POLL_SECONDS = {"Measure": 0.1}
 _USUAL_POLL_SECONDS = 0.005
+# Ansible also calls a host unreachable that answers, but does not let it in.
+_TURNED_AWAY = re.compile("permission denied|host key|authenticat|password|certificate", re.IGNORECASE)
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]
@@ -46,6 +49,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             failure={
                 "message": message,
                 "refused": bool(said.get("refused")),
-                "unreachable": bool(said.get("unreachable") or said.get("lost")),
+                "unreachable": bool(said.get("unreachable") or said.get("lost"))
+                and not _TURNED_AWAY.search(message),
             }
         )

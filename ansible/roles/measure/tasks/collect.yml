@@ -4,5 +4,5 @@
     action: collect
     batch_file: "{{ measure_batch_file }}"
     dest: "{{ measure_folder }}"
-    patience: "{{ measure_reconnect_timeout }}"
+    patience: "{{ arm_boot_timeout | default(900) }}"
   timeout: "{{ measure_timeout | int }}"
