@@ -1,27 +1,22 @@
-"""How fast `history` indexes. Run it from the checkout: python -m benchmarks.history
+"""How fast `history` indexes a folder of packed archives."""
 
-Each figure is for a whole command in a fresh process. It exits with status 1 if a target is missed.
-"""
-
-import argparse
 import gzip
 import hashlib
 import io
 import json
 import sys
 import tarfile
-import tempfile
+from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
-from benchmarks.speed import patchlab, show
+from benchmarks.timing import PATCHLAB, Row, timed
 from patchlab_analysis import report, stats
 from patchlab_analysis.archive import bag, evidence
 from patchlab_analysis.archive.folder import write_record
 from tests.evidence import builder
 
-CELLS, ROUNDS = 24, 4
-ALL_SECONDS, ONE_SECONDS = 60, 2
+RUNS, CELLS, ROUNDS = 1000, 24, 4
 
 
 def fill(folder: Path, store: Path, runs: int) -> None:
@@ -59,22 +54,11 @@ def _packed(folder: Path, files: list[Path]) -> bytes:
         return gzip.compress(stream.getvalue())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
-    runs = parser.parse_args().runs
-    with tempfile.TemporaryDirectory() as temporary:
-        scratch = Path(temporary)
-        latest, output = scratch / "night", scratch / "output.json"
-        fill(latest, scratch / "store", runs)
-        command = "history", "--json", "--out", scratch / "site", scratch / "store"
-        print("| Command | Wall | CPU | Peak memory | Target |\n|---|---|---|---|---|")
-        met = [show(f"Index {runs:,} runs", patchlab(*command, output=output), ALL_SECONDS * runs / 1000)]
-        met.append(show("Add one", patchlab(*command, latest, output=output), ONE_SECONDS))
-        if json.loads(output.read_bytes())["runs"] != runs + 1:
-            sys.exit("The index does not hold every run.")
-    sys.exit(not all(met))
-
-
-if __name__ == "__main__":
-    main()
+def rows(scratch: Path) -> Iterator[Row]:
+    latest, output = scratch / "night", scratch / "output.json"
+    fill(latest, scratch / "store", RUNS)
+    command = *PATCHLAB, "history", "--json", "--out", scratch / "site", scratch / "store"
+    yield timed(*command, output=output).row(f"Index {RUNS:,} runs, and write the site", 60)
+    yield timed(*command, latest, output=output).row("Add one more", 2)
+    if json.loads(output.read_bytes())["runs"] != RUNS + 1:
+        sys.exit("The index does not hold every run.")

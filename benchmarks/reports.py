@@ -1,29 +1,20 @@
-"""How long a report takes, beyond imports and analysis: `python -m benchmarks.reports`."""
+"""How long a report takes in all its formats, beyond imports and analysis."""
 
-import tempfile
-import time
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
+from timeit import repeat
 
+from benchmarks.timing import Row
 from patchlab_analysis import report
 from tests.report.examples import METRICS, analysis, cell, matrix
 
-REPEATS = 3
 
-
-def main():
+def rows(scratch: Path) -> Iterator[Row]:
     two = analysis({}, cells=[cell(name, tuple(METRICS)) for name in ("ram/read/fio", "nvme/read/fio")])
-    with tempfile.TemporaryDirectory() as folder:
-        report.write([(None, two)], Path(folder))  # This one pays for the imports.
-        for found in (two, matrix(5), matrix(50)):
-            seconds = []
-            for _ in range(REPEATS):
-                started = time.perf_counter()
-                written = report.write([(None, found)], Path(folder))
-                seconds.append(time.perf_counter() - started)
-            size = written["html"].stat().st_size / 1e6
-            print(f"{len(found.comparisons):4} cells: {median(seconds):4.1f} s, HTML of {size:.2f} MB")
-
-
-if __name__ == "__main__":
-    main()
+    report.write([(None, two)], scratch)  # This one pays for the imports.
+    for found in (two, matrix(50)):
+        write = partial(report.write, [(None, found)], scratch)
+        seconds = median(repeat(write, "gc.enable()", repeat=3, number=1))
+        yield Row(f"A report of {len(found.comparisons)} cells", f"{seconds:.1f} s")

@@ -12,7 +12,8 @@ from tests.lab.runs import inventory_of
 # Each lives until its standard input is closed, so none outlives a test that is killed.
 CONTROLLER = "mount -t tmpfs none /run; ip link set lo up; echo up; exec cat"
 HOST = """
-mount -t tmpfs none /var; mkdir -p /var/empty /var/lib/dpkg; mount --bind dpkg /var/lib/dpkg
+mkdir -p /run/var/{empty,tmp,lib/dpkg}; mount --bind /var/tmp /run/var/tmp; mount --rbind /run/var /var
+mount --bind dpkg /var/lib/dpkg
 mount --bind passwd /etc/passwd; mount --bind shadow /etc/shadow
 "$0" -f sshd_config -E "$PWD/sshd.log"
 until grep -q listening sshd.log; do sleep 0.02; done

@@ -1,0 +1,62 @@
+"""Whether fio gives other figures under patchlab than by itself, by patchlab's own paired comparison."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.bench import Bench, bench
+from benchmarks.timing import PATCHLAB, Row
+
+ROUNDS = 20
+WIDEST = 0.05  # Else a noisy machine would pass.
+WORKLOADS = {
+    "direct": {"runtime": "2s"},
+    # Bound by the CPU alone, so the first to feel a busy harness.
+    "cached": {"runtime": "2s", "direct": False, "span": "4MiB"},
+}
+
+
+def rows(scratch: Path) -> Iterator[Row]:
+    lines = ["round,arm,cell,value"]
+    with bench(scratch) as lab:
+        lab.describe(WORKLOADS)
+        # Bare, patchlab, patchlab, bare: two rounds in opposite orders, so that a drift cancels.
+        for first in range(1, ROUNDS, 2):
+            before, harnessed, after = _bare(lab), _harnessed(lab), _bare(lab)
+            for arm, boots in {"bare": [before, after], "patchlab": harnessed}.items():
+                for number, figures in enumerate(boots, first):
+                    lines += [f"{number},{arm},{cell},{iops}" for cell, iops in figures.items()]
+        (table := scratch / "table.csv").write_text("\n".join(lines))
+        found = _answer(lab, "compare", table, "--baseline", "bare")
+    for each in found["comparisons"]:
+        low, high = each["low"], each["high"]
+        figure = f"{each['change']:+.1%} ({low:+.1%} to {high:+.1%}), {each['verdict']}"
+        what = f"IOPS against bare fio, {each['cell'].split('/')[1]} reads"
+        yield Row(what, figure, f"holds 0, within ±{WIDEST:.0%}", -WIDEST <= low <= 0 <= high <= WIDEST)
+
+
+def _harnessed(lab: Bench) -> list[dict[str, float]]:
+    lab.patchlab()
+    found = lab.evidence()
+    return [
+        {
+            each.cell: each.value
+            for each in found.dataset.samples
+            if (each.arm, each.metric) == (boot.arm, "iops")
+        }
+        for boot in sorted(found.boots, key=lambda boot: boot.order)
+    ]
+
+
+def _bare(lab: Bench) -> dict[str, float]:
+    commands = lab.lay_out()
+    lab.bare(list(commands.values()))
+    outputs = [lab.host.scratch / f"{number}.json" for number in range(len(commands))]
+    return {
+        cell: each["read_iops"] for cell, each in zip(commands, _answer(lab, "read", *outputs), strict=True)
+    }
+
+
+def _answer(lab: Bench, *arguments: object):
+    lab.seconds([*PATCHLAB, *map(str, arguments), "--json"])
+    return json.loads((lab.folder / "output").read_bytes())
