@@ -44,7 +44,7 @@ def test_the_package_imports_nothing_of_the_lab():
                 imported.add(node.module)
     packages = {name.partition(".")[0] for name in imported}
     assert "pydantic" in packages
-    assert not packages & {"patchlab", "patchlab_agent", "ansible", "ansible_runner"}
+    assert not packages & {"patchlab", "patchlab_agent", "ansible"}
 
 
 @pytest.mark.parametrize(

@@ -150,8 +150,9 @@ def test_the_batch_outlives_its_session_and_runs_once(bench):
         finally:
             os.killpg(session.pid, signal.SIGKILL)
             released.touch()
-    for _ in range(2):
-        assert bench.unpacked(bench.host.call("measure", batch=batch)) == {"changed": True}
+    assert bench.host.call("collect", batch=batch | {"id": "never-started"})["failed"]
+    for action in ("collect", "measure"):
+        assert bench.unpacked(bench.host.call(action, batch=batch)) == {"changed": True}
         assert bench.result(0).tool == "command"
     assert count.read_text() == "ran\n"
     assert [bench.host.call("stop", run="run") for _ in range(2)] == [{"changed": True}, {"changed": False}]
