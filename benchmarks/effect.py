@@ -9,11 +9,10 @@ from benchmarks.timing import PATCHLAB, Row
 
 ROUNDS = 20
 WIDEST = 0.05  # Else a noisy machine would pass.
-WORKLOADS = {
-    "direct": {"runtime": "2s"},
-    # Bound by the CPU alone, so the first to feel a busy harness.
-    "cached": {"runtime": "2s", "direct": False, "span": "4MiB"},
-}
+# Cached reads are bound by the CPU alone, so they are the first to feel a busy harness.
+CACHED = {"runtime": "1s", "warmup": "0.3s", "direct": False, "span": "1MiB"}
+# They also vary more, so a boot repeats them.
+WORKLOADS = {"direct": {"runtime": "1s"}, **{f"cached-{number}": CACHED for number in range(3)}}
 
 
 def rows(scratch: Path) -> Iterator[Row]:
@@ -25,14 +24,18 @@ def rows(scratch: Path) -> Iterator[Row]:
             before, harnessed, after = _bare(lab), _harnessed(lab), _bare(lab)
             for arm, boots in {"bare": [before, after], "patchlab": harnessed}.items():
                 for number, figures in enumerate(boots, first):
-                    lines += [f"{number},{arm},{cell},{iops}" for cell, iops in figures.items()]
+                    lines += [f"{number},{arm},{_kind(cell)},{iops}" for cell, iops in figures.items()]
         (table := scratch / "table.csv").write_text("\n".join(lines))
         found = _answer(lab, "compare", table, "--baseline", "bare")
     for each in found["comparisons"]:
         low, high = each["low"], each["high"]
         figure = f"{each['change']:+.1%} ({low:+.1%} to {high:+.1%}), {each['verdict']}"
-        what = f"IOPS against bare fio, {each['cell'].split('/')[1]} reads"
+        what = f"IOPS against bare fio, {each['cell']} reads"
         yield Row(what, figure, f"holds 0, within ±{WIDEST:.0%}", -WIDEST <= low <= 0 <= high <= WIDEST)
+
+
+def _kind(cell: str) -> str:
+    return cell.split("/")[1].partition("-")[0]
 
 
 def _harnessed(lab: Bench) -> list[dict[str, float]]:

@@ -22,11 +22,16 @@ from patchlab_analysis.errors import InputError
 MOST_FAILURES_IN_A_ROW = 4
 
 
-def drive_all(stations: Sequence[Station], progress: Progress, ends_at: float | None) -> list[str]:
+def drive_all(
+    stations: Sequence[Station], progress: Progress, ends_at: float | None, seconds_apart: float = 0
+) -> list[str]:
     """Return the hosts that were set aside. `ends_at` is on the monotonic clock."""
     with ThreadPoolExecutor(len(stations)) as threads:
-        finished = list(threads.map(partial(_drive, progress=progress, ends_at=ends_at), stations))
-    return [station.host.name for station, done in zip(stations, finished, strict=True) if not done]
+        finished = {}
+        for place, station in enumerate(stations):
+            station.stop.wait(seconds_apart if place else 0)
+            finished[station.host.name] = threads.submit(_drive, station, progress, ends_at)
+    return [name for name, done in finished.items() if not done.result()]
 
 
 def _drive(station: Station, progress: Progress, ends_at: float | None) -> bool:

@@ -1,5 +1,6 @@
 """One sitting of a run, new or resumed: measure what is left, then report and seal."""
 
+import os
 import shlex
 import shutil
 import signal
@@ -29,6 +30,9 @@ from patchlab_analysis.comparisons import Analysis
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.report.files import LAYOUT
 
+# Hosts that start together stay in step, and then all queue for the controller's CPUs at every boot.
+_CPU_SECONDS_TO_START = 2.4
+
 
 def measure(run: Run, until: datetime | None, log: Console) -> None:
     """Run every boot that is still to do. Raises LabError if any is left."""
@@ -44,7 +48,9 @@ def measure(run: Run, until: datetime | None, log: Console) -> None:
         for host in run.hosts
     ]
     with on_ending_signals(partial(_stop, stop, progress)), progress.bars:
-        set_aside = drive_all(stations, progress, ends_at)
+        set_aside = drive_all(
+            stations, progress, ends_at, _CPU_SECONDS_TO_START / len(os.sched_getaffinity(0))
+        )
     if stop.is_set() or set_aside:
         why = "interrupted" if stop.is_set() else f"{', '.join(set_aside)} could not finish"
         raise _unfinished(archive, why)

@@ -1,0 +1,27 @@
+---
+# A role that is included, not imported, costs one task where it has nothing to do.
+- name: Reach the arm's install
+  ansible.builtin.import_tasks: reach.yml
+
+- name: Provision what may be a fresh install
+  ansible.builtin.include_role:
+    name: provision
+  when: install_image is defined
+
+- name: Set the BIOS and the patches
+  ansible.builtin.import_tasks: state.yml
+
+- name: Reboot into the arm
+  ansible.builtin.include_tasks: reboot.yml
+  when: patchlab_managed | default(true) | bool
+
+- name: Check the BIOS from the OS
+  ansible.builtin.include_role:
+    name: bios
+    tasks_from: booted
+  when: bios_profile | default({}) | length > 0
+
+- name: Tune the host and wait for quiet
+  ansible.builtin.include_role:
+    name: quiet
+  when: patchlab_managed | default(true) | bool
