@@ -40,7 +40,8 @@ def test_without_signers_a_signature_proves_nothing(archive, public):
 
 
 def test_a_forgery_that_is_consistent_fails_by_its_signature_alone(archive, signers, tmp_path):
-    replace(next(archive.data.rglob("run-1.out")), "is ", "is 1")
+    # In the last round, since an earlier figure could change what a look decided.
+    replace(max(archive.data.rglob("run-1.out")), "is ", "is 1")
     rederive(archive)
     assert "changed after signing" in failure(archive)
     (archive.root / "signature.sig").unlink()
