@@ -4,7 +4,6 @@ import fcntl
 import itertools
 import json
 import os
-import select
 import shutil
 import signal
 import subprocess
@@ -173,7 +172,8 @@ def power_on(folder: Path, wanted: Json) -> None:
 def supervise(folder: Path, wanted: Json, lock: int) -> None:
     """Start QEMU afresh at each reboot. Code that it translated in one boot slows the next severalfold."""
     if wanted["owner"]:
-        threading.Thread(target=end_with, args=[os.pidfd_open(wanted["owner"])], daemon=True).start()
+        owner = os.open(f"/proc/{wanted['owner']}/cmdline", os.O_RDONLY)
+        threading.Thread(target=end_with, args=[owner], daemon=True).start()
     port, ending = 0, "guest-reset"  # The kernel chooses the first port, so two guests never race for one.
     while ending == "guest-reset":
         command, pipe, ending = qemu_command(folder, wanted, port), subprocess.PIPE, ""
@@ -190,7 +190,10 @@ def supervise(folder: Path, wanted: Json, lock: int) -> None:
 
 
 def end_with(owner: int) -> None:
-    select.select([owner], [], [])
+    """The open command line of a process empties as that dies, and never passes to another with its ID."""
+    with suppress(ProcessLookupError):
+        while os.pread(owner, 1, 0):
+            time.sleep(0.5)
     os.killpg(0, signal.SIGKILL)
 
 

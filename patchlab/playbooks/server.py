@@ -67,17 +67,18 @@ def _play(channel: socket.socket) -> NoReturn:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         channel.set_inheritable(False)
         atexit._clear()
-        printed = os.memfd_create("printed")  # In memory, so that it can tell of a full disk.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(printed, 1)
-        os.dup2(printed, 2)
         arguments = json.loads(channel.makefile().readline())
         events = loader.callback_loader.get("patchlab_events", class_only=True)
         events.channel = channel
         events.tell(pid=os.getpid())
-        status = _status(arguments, channel)
-        sys.stdout.flush()
-        text = os.pread(printed, os.fstat(printed).st_size, 0).decode(errors="replace")
+        # In memory, so that it can tell of a full disk.
+        with tempfile.TemporaryFile(dir="/dev/shm") as printed:
+            os.dup2(printed.fileno(), 1)
+            os.dup2(printed.fileno(), 2)
+            status = _status(arguments, channel)
+            sys.stdout.flush()
+            text = os.pread(1, os.fstat(1).st_size, 0).decode(errors="replace")
         events.tell(status=status, printed=QUOTED.sub("", text).strip()[-2000:])
         atexit._run_exitfuncs()  # Such as the one that ends Ansible's ssh-agent.
     finally:

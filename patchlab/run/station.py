@@ -132,7 +132,7 @@ class Station:
     def _measure(self, playbook: str, attempt: Attempt, given: Variables) -> Failure | None:
         work = batch(self.plan, self.host, attempt)
         # In memory, since it may hold a meter's password.
-        with os.fdopen(os.memfd_create("batch"), "w", encoding="utf-8") as batch_file:
+        with tempfile.TemporaryFile("w", encoding="utf-8", dir="/dev/shm") as batch_file:
             json.dump(work, batch_file)
             batch_file.flush()
             given |= variables.of_arm(self.plan, self.host, attempt.step.arm) | {
