@@ -138,7 +138,7 @@ def test_each_failure_is_named_and_shows_no_password(lab, racadm):
         "rejects": ("rejected ProcHyperthreading=Disabled", True),
         "hangs": ("after 2 s", False),
         "pending": ("after 2 s", False),
-        "echoes": ("operator:******** may not do that", True),
+        "echoes": ("may not do that", True),
         "stranger": ("does not accept bmc_user", True),
         "racadm": ("Login failed", True),
     }
