@@ -85,8 +85,8 @@ class Lab:
     def state(self):
         return baseline.load()
 
-    def _inventory(self, name, limit=None):
-        names = [each for each in self.hosts if not limit or each in limit.split(",")]
+    def _inventory(self, name, limit=None, only=None):
+        names = [each for each in self.hosts if each in (limit.split(",") if limit else only or self.hosts)]
         variables = {"disks": {"scratch": {"directory": "/scratch"}}} | self.host_variables
         return Inventory(
             Path(name), [Host(name=n, **variables) for n in names], {n: n for n in names}, frozenset()
