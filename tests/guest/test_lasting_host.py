@@ -5,7 +5,7 @@ import pytest
 from patchlab_analysis.archive import evidence
 from patchlab_analysis.archive.folder import Archive
 from tests.lab.plans import READ, write_study
-from tests.lab.runs import inventory_of
+from tests.lab.runs import inventory_of, start, wait_for
 
 pytestmark = pytest.mark.guest
 
@@ -30,14 +30,20 @@ def study(tmp_path):
 
 
 @pytest.mark.rehearsal
-def test_a_host_is_provisioned_switched_and_left_as_found(patchlab, guest, inventory, study, tmp_path):
+def test_a_host_outlives_its_controller_and_is_left_as_found(patchlab, guest, inventory, study, tmp_path):
     guest.shell("rm /etc/default/grub.d/patchlab.cfg; sed -i 's/..patchlab_arguments.//' /boot/grub/grub.cfg")
-    patchlab("run", study, "-i", inventory, "--rounds", "1", "--out", tmp_path / "run")
+    run = start(study, "-i", inventory, "--rounds", "1", "--out", tmp_path / "run")
+    wait_for((tmp_path / "run/staging/box/proof-before.json").exists, run)
+    guest.shell("until ls /var/lib/patchlab/batches/*/*/pid; do sleep 0.1; done")
+    with run:
+        run.kill()
+    assert "kept from before the interruption" in patchlab("run", "--resume", tmp_path / "run").stderr
 
     found = evidence.load(tmp_path / "run")
     proofs = [(b.before["vulnerability.meltdown"], b.before["mitigation.meltdown"]) for b in found.boots]
     assert proofs == [("Not affected", False), ("Not affected", True)]
     assert [boot.before["tuning.profile"] for boot in found.boots] == ["stock", "quiet"]
+    assert all("boot.noise.quiet" in boot.after for boot in found.boots)
     iops = {sample.arm: sample.value for sample in found.dataset.samples if sample.metric == "iops"}
     assert iops["b"] < iops["a"]
     assert "virtual host" in found.dataset.labels["box"]
