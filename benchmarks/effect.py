@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.bench import Bench, bench
 from benchmarks.timing import PATCHLAB, Row
 
-ROUNDS = 20
+ROUNDS = 80  # A cached read varies by over 10% between rounds.
 WIDEST = 0.05  # Else a noisy machine would pass.
 # Cached reads are bound by the CPU alone, so they are the first to feel a busy harness.
 CACHED = {"runtime": "1s", "warmup": "0.3s", "direct": False, "span": "1MiB"}
