@@ -201,10 +201,12 @@ def await_boots(folder: Path, wanted: int, timeout: int) -> int:
     """Watch the console. QEMU spins while a connection to a booting guest is pending, so ssh must wait."""
     deadline = time.monotonic() + timeout
     while (boots := (console := (folder / "serial.log").read_bytes()).count(b" login: ")) < wanted:
+        last_words = console[-300:].decode(errors="replace").strip()
         if not is_running(folder):
-            raise OSError(f"QEMU ended: {(folder / 'qemu.log').read_text()[-500:].strip()}")
+            if complaint := (folder / "qemu.log").read_text()[-500:].strip():
+                raise OSError(f"QEMU ended: {complaint}")
+            raise OSError(f"the guest went off before it had booted. Its console ends: {last_words}")
         if time.monotonic() > deadline:
-            last_words = console[-300:].decode(errors="replace").strip()
             raise TimeoutError(f"the guest did not boot. Its console ends: {last_words}")
         time.sleep(0.2)
     return boots

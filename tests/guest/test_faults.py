@@ -39,6 +39,7 @@ def test_a_guest_is_power_cycled_survives_its_clock_and_is_set_aside(patchlab, t
 
     said = run.communicate()[0]
     print(said)
+    assert "the guest went off before it had booted" in said
     assert "guest: set aside: 4 boots failed in a row" in said
     assert f"patchlab run --resume {archive.root}" in said
     boots = sorted(archive.boots(), key=lambda boot: boot.order)
