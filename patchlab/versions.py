@@ -11,7 +11,7 @@ from patchlab.processes import output_of
 from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.stats import METHOD
 
-SCHEDULE = 2  # For new runs: a key of `run.schedule.SCHEDULES`.
+SCHEDULE = 3  # For new runs: a key of `run.schedule.SCHEDULES`.
 _LIBRARIES = ("ansible", "ansible-core", "numpy", "scipy")
 
 

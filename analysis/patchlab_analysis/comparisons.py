@@ -39,6 +39,9 @@ class Comparison:
     noise: float | None = None  # The standard deviation of one boot's figure, as a fraction of it.
     detectable: float | None = None  # The smallest change that so many rounds would usually tell from zero.
     hosts_disagree: bool = False  # In a pooled figure.
+    within_tolerance: bool = False  # A loss beyond the tolerance is excluded. Method 1 does not say.
+    given_up: bool = False  # The planned rounds could not have decided it.
+    two_modes: bool = False  # An arm's boots fall into a fast group and a slow one.
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,15 @@
 """Measurements ready for statistics, wherever they came from."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from patchlab_analysis.results import Better, Figure, Scalar
 
 DEFAULT_MARGIN = 0.03
 DEFAULT_TOLERANCE = 0.05
 BY_PROCESS = "replicated by process"  # The label of samples that did not each have a boot.
+
+Stop = Literal["verdict", "gate"]  # What a cell must reach to retire.
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +68,7 @@ class Design:
     share: float = 1.0  # Its part of the allowed error, where several runs ask one question.
     confounded: frozenset[str] = frozenset()  # Arms that ran in a block and did not alternate.
     method: int | None = None  # The analysis method. None: the latest.
+    stop: Stop = "verdict"
 
 
 @dataclass
@@ -77,6 +81,7 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     labels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # By host, such as "virtual host".
     lacking: list[str] = field(default_factory=list)  # Workloads of the baseline that the other side lacks.
+    not_applicable: dict[tuple[str, str], str] = field(default_factory=dict)  # Why, by host and arm.
 
 
 def comparable_figures(figures: dict[str, Figure], primary: str) -> dict[str, Figure]:

@@ -58,9 +58,8 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             given = given | {"check": True}
         keys, required = action.request.__annotations__, action.request.__required_keys__
         if "switches" in keys:
-            given = {
-                "switches": _switches(given.get("mitigations") or given.get("more_mitigations") or [])
-            } | given
+            named = given.get("mitigations") or given.get("more_mitigations") or []
+            given = {"switches": _switches(named, given.get("switched") or [])} | given
         return {key: given.get(key) for key in keys if key in required or given.get(key) is not None}
 
     def _connect(self, variables: Json, cache: Path) -> None:
@@ -79,11 +78,13 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             self.transport = LinuxTransport(self._connection, execute, managed, cache, python)
 
 
-def _switches(named: list[str]) -> Json:
+def _switches(named: list[str], switched: list[str]) -> Json:
     """From the table of mitigations, the rows that are named, and those that every proof has."""
     table = yaml.load((Path(__file__).resolve().parents[2] / _TABLE).read_bytes(), yaml.CSafeLoader)
     return {
-        name: row for name, row in table.items() if "proof" in row and (row.get("always") or name in named)
+        name: row | {"switched": name in switched}
+        for name, row in table.items()
+        if "proof" in row and (row.get("always") or name in named or name in switched)
     }
 
 

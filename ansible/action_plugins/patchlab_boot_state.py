@@ -5,7 +5,10 @@ from ansible.plugins.loader import action_loader
 
 class ActionModule(action_loader.get("patchlab_action", class_only=True)):  # type: ignore[misc]
     actions = {"switched": "switch", "restored": "restore", "booted": "booted"}
-    ignored = {"linux": ("mitigations", "switches", "driver"), "windows": ("kernel_arguments", "kernel")}
+    ignored = {
+        "linux": ("mitigations", "switches", "driver", "registry"),
+        "windows": ("kernel_arguments", "kernel"),
+    }
     required_if = [("state", "booted", ["kernel"])]
 
     def perform(self, given: dict[str, Any]) -> Any:

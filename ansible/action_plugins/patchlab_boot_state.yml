@@ -26,6 +26,10 @@ DOCUMENTATION:
       description: For Windows, the mitigations to switch, by name.
       type: dict
       default: {}
+    registry:
+      description: For Windows, values by their full names. A number becomes a DWORD. Those of the last arm are put back.
+      type: dict
+      default: {}
     driver:
       description: For Windows, the storage driver to bind.
       type: str

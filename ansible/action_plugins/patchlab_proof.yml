@@ -25,6 +25,18 @@ DOCUMENTATION:
       type: list
       elements: str
       default: []
+    switched:
+      description:
+        - The switches that an arm sets. Where one can do nothing on the host, C(boot.inert.NAME) says why.
+        - I(expected) does not hold for such a switch.
+      type: list
+      elements: str
+      default: []
+    settings:
+      description: The facts to report of the kinds C(sysctl.NAME) and C(registry.NAME).
+      type: list
+      elements: str
+      default: []
     disks:
       description: By name, the disks to report. Each one's C(facts) may list C(address), the default, and C(present).
       type: dict

@@ -15,9 +15,9 @@ from benchmarks.verdicts.labs import Array
 from patchlab_analysis.comparisons import Verdict
 from patchlab_analysis.dataset import DEFAULT_TOLERANCE
 from patchlab_analysis.stats import tolerated
-from patchlab_analysis.stats.methods.v1.estimate import Estimate, Logs, paired
-from patchlab_analysis.stats.methods.v1.row import RATIO
-from patchlab_analysis.stats.methods.v1.rule import Rule, settled
+from patchlab_analysis.stats.estimate import Estimate, Logs, paired
+from patchlab_analysis.stats.row import RATIO
+from patchlab_analysis.stats.rule import Rule, settled
 
 Flags = NDArray[np.bool_]
 Estimator = Callable[[Sequence[float], Sequence[Logs]], Estimate]

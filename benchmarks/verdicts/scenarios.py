@@ -12,8 +12,8 @@ from benchmarks.verdicts.judges import Calls
 from benchmarks.verdicts.labs import Array
 from patchlab_analysis.dataset import DEFAULT_MARGIN, DEFAULT_TOLERANCE
 from patchlab_analysis.stats import plan_looks
-from patchlab_analysis.stats.methods.v1.estimate import paired, unpaired
-from patchlab_analysis.stats.methods.v1.rule import Rule
+from patchlab_analysis.stats.estimate import paired, unpaired
+from patchlab_analysis.stats.rule import Rule
 
 FIRST_LOOK = 4
 ADAPTIVE, FIXED = "patchlab, adaptive", "patchlab, fixed"

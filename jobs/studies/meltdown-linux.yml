@@ -18,4 +18,4 @@ devices:
 workloads:
   4k-random-read: {pattern: random, block_size: 4k, read: 100%, queue_depth: 1, runtime: 2s}
 
-rounds: 5
+rounds: {min: 4, max: 24}

@@ -44,7 +44,8 @@ workloads:
   cpu: {kind: cpu, test: [syscall, hashing, memory], runtime: 5s}
   programs: {kind: application, devices: [scratch], test: [sqlite, git-checkout, unpack], count: 2000}
 
-rounds: {min: 4, max: 24}
+rounds: {min: 4, max: 32}
+stop: gate
 budget: 6h
 
 assumptions:

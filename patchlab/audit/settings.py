@@ -46,7 +46,7 @@ def against_study(evidence: Evidence, plan: Plan, archived: Archived) -> Iterato
     run, study = archived.run, archived.study
     least, most = study.rounds.min, study.rounds.max
     if len(run.looks) == 1 and run.looks != (
-        [most] if least == most else stats.method(run.method).plan_looks(least, most)
+        [most] if least == most else stats.method(run.method).plan_looks(least, most, run.margin)
     ):
         asked = most if least == most else f"{least} to {most}"
         yield note(
@@ -107,6 +107,8 @@ def _learnt_since(evidence: Evidence, key: Key, stated: Any, wanted: Any, record
             stated
         ):
             return bool(json.loads(json.dumps(stated).replace(_FORCED, "spectre_v2=auto")) == wanted)
+        case ("record", "arms", _, "switches" | "only_switches", *_):
+            return not recorded
         case ("record", "arms", arm, "declares"):
             moved = [each.fact for each in evidence.differences if each.arm == arm and each.declared]
             allowed = (any(fnmatchcase(fact, pattern) for pattern in wanted or ()) for fact in moved)

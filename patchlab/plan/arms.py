@@ -78,8 +78,8 @@ def arm_states(
     switches = {
         switch
         for name, arm in study.arms.items()
-        for switch, on in arm.mitigations
-        if on is not None or f"mitigation.{switch}" in arm.expect | patches[name].expected
+        for switch in SWITCHES
+        if switch in arm.switches or f"mitigation.{switch}" in arm.expect | patches[name].expected
     } | {"all", *(switch for switch, row in SWITCHES.items() if row.always)}
     return {
         name: ArmState(name, arm, platforms[name], _bios(study, arm), sorted(needed), patches[name], switches)
@@ -101,6 +101,8 @@ def arm_plan(state: ArmState, cells: list[PlannedCell]) -> ArmPlan:
         family=state.platform.name,
         patches=state.patches,
         mitigations=state.arm.mitigations.model_dump(include=state.switches),
+        sysctl=state.arm.sysctl,
+        registry=dict(state.arm.registry),
         driver=state.arm.driver,
         bios=state.bios.model_dump(exclude_none=True),
         by_hand=state.arm.by_hand,
@@ -119,6 +121,9 @@ def arm_record(study: Study, state: ArmState, baseline: ArmState) -> ArmRecord:
         declares=sorted({*_differences(study, state, baseline), *arm.declares}),
         settings=arm.model_dump(mode="json", exclude_unset=True),
         one_way=arm.one_way,
+        switches=arm.switches,
+        only_switches=arm.switches != baseline.arm.switches
+        and dict(arm.besides_switches) == dict(baseline.arm.besides_switches),
     )
 
 
@@ -133,13 +138,22 @@ def _expected(state: ArmState) -> Facts:
         expected["driver.storage"] = arm.driver
     if state.kernel_arguments:
         expected["kernel.arguments"] = " ".join(state.kernel_arguments)
-    # On Linux, `all: on` leaves the choice to the kernel.
-    of_all = None if arm.mitigations.all and state.platform.takes_kernel_arguments else arm.mitigations.all
-    for name, own in arm.mitigations:
-        wanted = of_all if own is None and SWITCHES[name].always else own
-        if wanted is not None and SWITCHES[name].proof:
-            expected[f"mitigation.{name}"] = wanted
+    expected |= _of_switches(state) | arm.settings
     return expected | {fact: typed(fact, text) for fact, text in arm.expect.items()}
+
+
+def _of_switches(state: ArmState) -> Facts:
+    switches = state.arm.switches
+    # On Linux, `all: on` leaves the choice to the kernel.
+    of_all = None if switches.get("all") and state.platform.takes_kernel_arguments else switches.get("all")
+    expected: Facts = {}
+    for name, row in SWITCHES.items():
+        wanted = switches.get(name, of_all if row.always else None)
+        if wanted is not None and row.proof:
+            expected[f"mitigation.{name}"] = bool(wanted)
+        if isinstance(wanted, str):
+            expected[f"mitigation.{name}.mode"] = wanted
+    return expected
 
 
 def _differences(study: Study, state: ArmState, baseline: ArmState) -> list[str]:
@@ -166,6 +180,9 @@ def _differences(study: Study, state: ArmState, baseline: ArmState) -> list[str]
         *(pattern for change, made in changes.items() if made for pattern in MOVED_BY[change]),
         *([*state.patches.declares, *baseline.patches.declares] if patched else []),
         *(pattern for argument in arguments for pattern in moved_by_argument(argument)),
+        *(glob.escape(fact) for fact, _ in arm.settings.items() ^ base.settings.items()),
+        # A registry value may be a mitigation's switch, and so may a few sysctls.
+        *(["mitigation.*", "vulnerability.*"] if arm.settings != base.settings else []),
         *(f"device.{glob.escape(name)}.*" for name in devices if devices[name] != base_devices[name]),
         *(
             glob.escape(fact)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import pairwise, permutations
 
 from patchlab import image
-from patchlab.config.yaml_file import Key
 from patchlab.inventory import Host
 from patchlab.plan.arms import ArmState
 from patchlab.plan.cells import PlannedCell
@@ -14,7 +13,17 @@ from patchlab.platforms.mitigations import SWITCHES
 from patchlab.study.arm import Arm, Bios
 from patchlab.study.model import Study
 
-_NEED_CONTROL = ("image", "patches", "mitigations", "kernel_arguments", "driver", "bios", "tuning")
+_NEED_CONTROL = (
+    "image",
+    "patches",
+    "mitigations",
+    "kernel_arguments",
+    "sysctl",
+    "registry",
+    "driver",
+    "bios",
+    "tuning",
+)
 _OTHER_HOST = "Remove it, or choose another inventory (-i)."
 
 
@@ -25,14 +34,13 @@ def platform_of(study: Study, name: str, hosts: list[Host]) -> Family:
         titles = " and ".join(sorted(each.title for each in (family, *others)))
         cause = f"it names no image, and the hosts run both {titles}"
         raise study.mistake(["arms", name], cause, "Choose hosts of one kind with --limit.")
-    if not family.takes_kernel_arguments:
-        if arm.kernel_arguments:
-            keys: list[Key] = ["arms", name, "kernel_arguments"]
-            raise study.mistake(keys, f"{family.title} takes none", "Remove them.")
-        for switch, on in arm.mitigations:
-            if on is not None and SWITCHES[switch].proof and not SWITCHES[switch].windows:
-                keys = ["arms", name, "mitigations", switch]
-                raise study.mistake(keys, f"{family.title} has no such switch", "Remove it.")
+    for key in ("registry",) if family.takes_kernel_arguments else ("kernel_arguments", "sysctl"):
+        if getattr(arm, key):
+            raise study.mistake(["arms", name, key], f"{family.title} takes none", "Remove them.")
+    for switch, position in {} if family.takes_kernel_arguments else arm.mitigations.stated.items():
+        if switch != "all" and (isinstance(position, str) or not SWITCHES[switch].windows):
+            cause = f"{family.title} has no such {'mode' if SWITCHES[switch].windows else 'switch'}"
+            raise study.mistake(["arms", name, "mitigations", switch], cause, "Remove it.")
     return family
 
 

@@ -60,6 +60,8 @@ def _reached_by(
         "packages": not moved and state.patches.applied.keys() != baseline.patches.applied.keys(),
         "kernel arguments": same_os and state.kernel_arguments != baseline.kernel_arguments,
         REGISTRY_SWITCH: not state.platform.takes_kernel_arguments and len(switches) > 1,
+        "sysctl": arm.sysctl != base.sysctl,
+        "registry values": arm.registry != base.registry,
         "driver": arm.driver != base.driver,
         "BIOS settings": state.bios != baseline.bios,
         "tuning": arm.tuning != base.tuning,

@@ -21,7 +21,9 @@ class ArmPlan(BaseModel):
     os: System = "linux"
     family: str = Field(default_factory=lambda known: family_of(known["os"]).name)
     patches: PatchState = PatchState()
-    mitigations: dict[str, bool | None] = {}
+    mitigations: dict[str, bool | str | None] = {}
+    sysctl: dict[str, str] = {}
+    registry: dict[str, int | str] = {}
     driver: str | None = None
     bios: dict[str, bool | str] = {}
     by_hand: str = ""
@@ -76,6 +78,7 @@ class Plan(BaseModel):
     templates: dict[str, str] = Field({}, exclude=True)  # The lab's own, which are kept among the inputs.
     hours: float | None = None  # The budget.
     unrunnable: list[str] = []  # Why `run` must refuse this plan, in plain sentences.
+    warnings: list[str] = Field([], exclude=True)  # What is probably not meant.
 
     @property
     def image(self) -> str:

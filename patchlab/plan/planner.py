@@ -22,12 +22,13 @@ from patchlab.plan.installs import host_record, plan_installs
 from patchlab.plan.limits import refuse_huge
 from patchlab.plan.model import Plan
 from patchlab.platforms import Family
+from patchlab.platforms.mitigations import near_misses
 from patchlab.study.model import MOST_ROUNDS, Study
 from patchlab.workloads.kind import Setting
 from patchlab.workloads.templates import IN_A_LAB, Templates
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.records.run import Claim, LeftOut, RunRecord
-from patchlab_analysis.stats import plan_looks
+from patchlab_analysis.stats import method
 
 
 @contextmanager
@@ -100,6 +101,7 @@ def make_plan(
         looks=looks,
         margin=study.margin / 100,
         tolerance=study.tolerance / 100,
+        stop=study.stop,
         null=null,
         arms_alike=_are_alike(study),
         narrowed=only is not None,
@@ -126,6 +128,11 @@ def make_plan(
         templates=filler.used,
         hours=study.budget,
         unrunnable=[*feasibility.unrunnable(study, list(states.values()), hosts), *obstacles, *uncatalogued],
+        warnings=[
+            f"{name}: {text}"
+            for name, arm in study.arms.items()
+            for text in near_misses(arm.kernel_arguments)
+        ],
     )
 
 
@@ -178,14 +185,14 @@ def _against_itself(study: Study) -> Study:
     )
 
 
-def looks_of(study: Study, rounds: int | None) -> list[int]:
+def looks_of(study: Study, rounds: int | None, method_number: int | None = None) -> list[int]:
     if rounds is not None and not 1 <= rounds <= MOST_ROUNDS:
         raise InputError(f"A run takes 1 to {MOST_ROUNDS} rounds, not {rounds}.")
     first, most = (rounds, rounds) if rounds else (study.rounds.min, study.rounds.max)
     if first < most and any(arm.one_way for arm in study.arms.values()):
         cause = "with a one-way arm, the number of rounds must be known in advance"
         raise study.mistake(["rounds"], cause, "Give a number, such as `rounds: 8`.")
-    return [most] if first == most else plan_looks(first, most)
+    return [most] if first == most else method(method_number).plan_looks(first, most, study.margin)
 
 
 def _claims(study: Study, cells: Collection[str], left_out: dict[str, str]) -> list[Claim]:

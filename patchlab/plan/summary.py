@@ -28,6 +28,7 @@ def summarise(plan: Plan) -> dict[str, Any]:
             for host in record.hosts
         ],
         "budget_hours": plan.hours,
+        "warnings": plan.warnings,
         "unrunnable": plan.unrunnable,
     } | record.model_dump(mode="json", include={"looks", "left_out", "claims", "assumptions"})
 

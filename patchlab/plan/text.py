@@ -24,6 +24,7 @@ def describe(plan: Plan, all_jobs: bool) -> str:
         "Assumptions": [f"- {assumption}" for assumption in record.assumptions],
         "Rounds": [_rounds(plan)],
         **{f"Host {name}": _host(plan, name) for name in plan.hosts},
+        "Warnings": plan.warnings,
         "This plan cannot be run": plan.unrunnable,
     }
     bodies = {title: indent("\n".join(lines), "  ") for title, lines in sections.items()}

@@ -63,8 +63,16 @@ def _boots(runner: HostRunner, progress: Progress, ends_at: float | None) -> Non
     failures: list[str] = []  # The arms of the boots that have failed since the last that did not.
     while not runner.stop.is_set():
         schedule = schedule_of(plan.record)(plan, name, boots, runner.archive)
-        for arm in sorted(schedule.unmatched.keys() - given_up):
-            progress.say(f"{name}: {schedule.unmatched[arm]}. {arm} is invalid, and is not booted again.")
+        news = {
+            arm: f"{why}. {arm} is invalid, and is not booted again."
+            for arm, why in schedule.unmatched.items()
+        }
+        news |= {
+            arm: f"{arm} is not applicable on this host: {why}."
+            for arm, why in schedule.not_applicable.items()
+        }
+        for arm in sorted(news.keys() - given_up):
+            progress.say(f"{name}: {news[arm]}")
             given_up.add(arm)
         budget = Budget(plan, name, boots, ends_at and ends_at - time.monotonic())
         step = schedule.next_step(budget.affords, partial(_decided, runner, progress))

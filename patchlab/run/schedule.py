@@ -10,6 +10,7 @@ from patchlab_analysis import stats
 from patchlab_analysis.archive import evidence
 from patchlab_analysis.archive.corrections import Correction
 from patchlab_analysis.archive.host_reader import unmatched
+from patchlab_analysis.archive.switches import not_applicable
 from patchlab_analysis.errors import NewerFormatError
 from patchlab_analysis.records.folder import Archive
 from patchlab_analysis.records.run import BootRecord, RunRecord
@@ -33,6 +34,8 @@ def arm_order(run: RunRecord, host: str, round_number: int) -> list[str]:
         return []
     square, row = divmod(round_number - 1, len(arms))
     random.Random(f"{run.seed} {host} arms {square}").shuffle(arms)
+    if square == 0 and run.baseline in arms and any(arm.only_switches for arm in run.arms):
+        arms.insert(0, arms.pop(arms.index(run.baseline)))  # Its proof may spare other arms their boot.
     # This first row (0, 1, N-1, 2, ...) also varies which arm follows which.
     offsets = [(place + 1) // 2 if place % 2 else -(place // 2) for place in range(len(arms))]
     return [arms[(row + offset) % len(arms)] for offset in offsets]
@@ -59,10 +62,15 @@ class Schedule:
         """The arms that are given up for it, with why."""
         return {}
 
+    @cached_property
+    def not_applicable(self) -> dict[str, str]:
+        return not_applicable(self.run, self.boots)
+
     @property
     def out(self) -> set[str]:
-        """These arms are invalid already, so more boots of them would be wasted."""
-        return {boot.arm for boot in self.boots if boot.status == "contradicted"} | self.unmatched.keys()
+        """These arms are invalid already, or cannot differ here, so more boots of them would be wasted."""
+        contradicted = {boot.arm for boot in self.boots if boot.status == "contradicted"}
+        return contradicted | self.unmatched.keys() | self.not_applicable.keys()
 
     def half_pairs(self) -> list[BootRecord]:
         """The boots that are void if the run is interrupted now."""
@@ -131,8 +139,23 @@ class WholeRounds(Schedule):
         return sorted((boot for boot in found if boot.status == "measured"), key=lambda boot: boot.sequence)
 
 
+class SparingBoots(WholeRounds):
+    """It also gives up an arm that failed twice in a round in which the baseline was measured."""
+
+    @property
+    def out(self) -> set[str]:
+        measured = {(boot.round, boot.arm) for boot in self.boots if boot.status == "measured"}
+        return super().out | {
+            arm
+            for (number, arm), attempts in self.attempts.items()
+            if (number, self.run.baseline) in measured
+            and (number, arm) not in measured
+            and sum(boot.status == "failed" for boot in attempts) >= MOST_ATTEMPTS
+        }
+
+
 # A run keeps the schedule that it began with, and `verify` replays it. So a released one never changes.
-SCHEDULES = {"1": Schedule, "2": WholeRounds}
+SCHEDULES = {"1": Schedule, "2": WholeRounds, "3": SparingBoots}
 
 
 def schedule_of(run: RunRecord) -> type[Schedule]:
@@ -146,5 +169,4 @@ def decided_cells(archive: Archive, host: str, last_round: int | None = None) ->
     dataset = evidence.load(archive.root, host, last_round=last_round).dataset
     # Schedule 1 is older than these faults, and must ask for the boots that it always did.
     dataset.faults = [fault for fault in dataset.faults if not isinstance(fault, Correction)]
-    method = stats.method(dataset.design.method)
-    return method.decided(method.analyse(dataset), host)
+    return stats.decided(stats.analyse(dataset), host)

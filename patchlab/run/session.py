@@ -42,6 +42,8 @@ def measure(run: OpenRun, until: datetime | None, log: Console) -> None:
     schedule_of(plan.record)  # A newer patchlab's run is refused before any host is touched.
     ends_at = time.monotonic() + until.timestamp() - time.time() if until else None
     progress, stop = Progress(plan.record, log), threading.Event()
+    for text in plan.warnings:
+        progress.say(f"warning: {text}")
     with _resumable(archive):
         sources = images.prepare(archive, plan, run.hosts, progress.say)
     runners = [

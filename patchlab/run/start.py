@@ -111,7 +111,7 @@ def require_same_request(
     same = {
         "hosts (-i, --limit)": set(plan.hosts) == set(inventory.addresses)
         and addresses == inventory.addresses,
-        "--rounds": run.looks == looks_of(study, rounds),
+        "--rounds": run.looks == looks_of(study, rounds, run.method),
         "--seed": run.seed == next(each for each in (seed, study.seed, run.seed) if each is not None),
         "--null": run.null == null,
     }

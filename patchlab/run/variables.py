@@ -1,17 +1,19 @@
 """What the playbooks are told of a plan."""
 
 import os
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 from patchlab import paths
 from patchlab.inventory import Host
 from patchlab.patches import cache
 from patchlab.plan.model import Plan
+from patchlab.platforms.mitigations import SWITCHES
 from patchlab.run.budget import planned_seconds
 from patchlab.run.images import Source
 from patchlab.run.inputs import unpublished
 from patchlab_analysis.records.folder import folder_name
+from patchlab_analysis.records.run import Facts
 
 Variables = dict[str, Any]
 
@@ -45,12 +47,16 @@ def of_arm(plan: Plan, host: Host, name: str) -> Variables:
         "arm_os": arm.os,
         "arm_kernel_arguments": arm.kernel_arguments,
         "arm_mitigations": arm.mitigations,
+        "arm_sysctl": arm.sysctl,
+        "arm_registry": arm.registry,
         "arm_driver": arm.driver or "",
         "arm_tuning": arm.tuning,
         "bios_profile": arm.bios,
         "patch_applied": patches["applied"],
         "patch_withheld": patches["withheld"],
         "proof_expected": expected,
+        "proof_switched": _switched(plan),
+        "proof_settings": sorted(fact for fact in placed if fact.startswith(("sysctl.", "registry."))),
         "proof_salt": unpublished(plan).salt,
         "proof_disks": {
             key: disk.model_dump(include={"serial", "wwn", "directory"}) | {"facts": asked}
@@ -58,6 +64,15 @@ def of_arm(plan: Plan, host: Host, name: str) -> Variables:
             if (asked := [fact for fact in ("address", "present") if f"disk.{key}.{fact}" in placed])
         },
     }
+
+
+def _switched(plan: Plan) -> list[str]:
+    """A host may be unable to move a switch. What a study or a patch says that it must show holds anyway."""
+    named = {name for arm in plan.record.arms for name in arm.switches}
+    named |= {name for name, row in SWITCHES.items() if row.always and "all" in named}
+    insisted = [cast("Facts", arm.settings.get("expect", {})) for arm in plan.record.arms]
+    insisted += [arm.patches.expected for arm in plan.arms.values()]
+    return sorted(name for name in named if not any(f"mitigation.{name}" in facts for facts in insisted))
 
 
 def of_install(plan: Plan, host: Host, arm: str, sources: dict[str, Source]) -> Variables:

@@ -1,15 +1,26 @@
 """An arm: one state of the machine."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, create_model, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainValidator,
+    SerializeAsAny,
+    TypeAdapter,
+    create_model,
+    model_validator,
+)
 
 from patchlab.config.typed import ANY_CASE, MAY_BE_BLANK, Label, Names, Prose, Text
 from patchlab.config.values import Name, Strict, Switch
 from patchlab.devices.model import Device
 from patchlab.platforms.kernel_arguments import KernelArguments
-from patchlab.platforms.mitigations import SWITCHES
+from patchlab.platforms.mitigations import SWITCHES, Mitigation, Position, arguments_of, switches_in
+from patchlab.platforms.settings import Registry, Sysctl
 from patchlab.workloads.kind import Overrides
+
+NO_STATE = ("description", "factors", "declares", "one_way")  # Keys that ask nothing of a machine.
 
 
 class Patches(Strict):
@@ -33,10 +44,25 @@ class _Switches(Strict):
         return self
 
     @property
+    def stated(self) -> dict[str, Position]:
+        return {name: position for name, position in self if position is not None}
+
+    @property
     def arguments(self) -> list[str]:
-        """As Linux takes them."""
-        chosen = [(SWITCHES[name], on) for name, on in self if on is not None]
-        return [word for row, on in chosen for word in (row.enable if on else row.disable)]
+        return arguments_of(self.stated)
+
+
+def _position_of(row: Mitigation) -> Any:
+    def parse(typed: object) -> Position | None:
+        if (word := str(typed).strip().lower()) in row.modes:
+            return word
+        try:
+            return TypeAdapter(bool | None).validate_python(typed)
+        except ValueError:
+            raise ValueError(f"{typed!r} is not on, off or a mode: {', '.join(row.modes)}") from None
+
+    either = Annotated[Position | None, PlainValidator(parse, json_schema_input_type=Position | None)]
+    return either if row.modes else Switch | None
 
 
 if TYPE_CHECKING:
@@ -46,7 +72,10 @@ else:
         "Mitigations",
         __base__=_Switches,
         __doc__="A switch that is left out stays as the OS has it.",
-        **{name: (Switch | None, Field(None, description=row.description)) for name, row in SWITCHES.items()},
+        **{
+            name: (_position_of(row), Field(None, description=row.description))
+            for name, row in SWITCHES.items()
+        },
     )
 
 
@@ -69,6 +98,10 @@ class Arm(Strict):
     mitigations: Annotated[Mitigations, MAY_BE_BLANK] = Mitigations()
     kernel_arguments: KernelArguments = []
     """Added to the kernel's command line."""
+    sysctl: Annotated[Sysctl, MAY_BE_BLANK] = {}
+    """Linux's kernel parameters, set after each boot."""
+    registry: Annotated[Registry, MAY_BE_BLANK, SerializeAsAny()] = {}
+    """Windows' registry values, set before each boot. A number becomes a DWORD."""
     driver: Name | None = None
     """The storage driver to install."""
     bios: Annotated[Bios, MAY_BE_BLANK] = Bios()
@@ -88,3 +121,22 @@ class Arm(Strict):
     """More facts that every proof of this arm must show."""
     declares: Names = []
     """Patterns of more facts in which this arm may differ from the baseline."""
+
+    @property
+    def switches(self) -> dict[str, Position]:
+        """Its mitigations, whether `mitigations` or a raw kernel argument sets them."""
+        raw = {name: to for word in self.kernel_arguments for name, to in switches_in(word).items()}
+        return self.mitigations.stated | raw
+
+    @property
+    def besides_switches(self) -> "Arm":
+        """What else it asks of a machine."""
+        others = [word for word in self.kernel_arguments if not switches_in(word)]
+        blank = {key: Arm.model_fields[key].default for key in ("mitigations", *NO_STATE)}
+        return self.model_copy(update=blank | {"kernel_arguments": others})
+
+    @property
+    def settings(self) -> dict[str, int | str]:
+        """As facts."""
+        kinds = {"sysctl": self.sysctl, "registry": self.registry}
+        return {f"{kind}.{name}": value for kind, values in kinds.items() for name, value in values.items()}

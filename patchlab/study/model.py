@@ -12,7 +12,7 @@ from patchlab.devices.model import Device
 from patchlab.study.arm import Arm, Bios
 from patchlab.workloads.kind import Many
 from patchlab.workloads.model import Tool, Workload
-from patchlab_analysis.dataset import DEFAULT_MARGIN, DEFAULT_TOLERANCE
+from patchlab_analysis.dataset import DEFAULT_MARGIN, DEFAULT_TOLERANCE, Stop
 
 FORMAT = 1
 MOST_ROUNDS = 1000
@@ -114,6 +114,8 @@ class Study(Strict):
     """Each of fio and diskspd runs every synthetic workload. winsat takes over CPU and RAM."""
     rounds: Rounds = Rounds(min=4, max=24)
     """A number for exactly that many, or `min` and `max`."""
+    stop: Annotated[Stop, ANY_CASE] = "verdict"
+    """With `gate`, a cell also retires once it is shown to be within the tolerance."""
     budget: Hours | None = None
     """The longest that a run may take. A bare number is hours."""
     margin: Percent = DEFAULT_MARGIN * 100

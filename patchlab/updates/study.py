@@ -8,7 +8,7 @@ import yaml
 
 from patchlab import paths
 from patchlab.patches.update_state import UpdateState
-from patchlab.study.arm import Arm
+from patchlab.study.arm import NO_STATE, Arm
 from patchlab.study.extends import resolve
 from patchlab.study.loader import load_study
 from patchlab.study.model import Study
@@ -21,12 +21,11 @@ from patchlab_analysis.errors import InputError
 FILE = Path("studies") / "patch-tuesday.yml"
 CANDIDATE = "candidate"
 _HEADER = "# Written by patchlab. To change it, change the study that it extends.\n"
-_NO_STATE = ("description", "factors", "declares", "one_way")
 
 
 def other_differences(one: Arm, other: Arm) -> list[str]:
     """The keys besides `patches` in which two arms ask for different machines."""
-    return [key for key, value in one if key not in ("patches", *_NO_STATE) and value != getattr(other, key)]
+    return [key for key, value in one if key not in ("patches", *NO_STATE) and value != getattr(other, key)]
 
 
 def find(name: str) -> Path:
@@ -51,7 +50,7 @@ def derive(name: str, state: UpdateState) -> Study:
     accepted = list(dict.fromkeys(own + state.accepted))
     arms: dict[str, Any] = {other: "drop" for other in study.arms if other != CANDIDATE}
     arms[study.baseline] = {"patches": {"applied": accepted}}
-    arms[CANDIDATE] = {key: value for key, value in stated.items() if key not in _NO_STATE} | {
+    arms[CANDIDATE] = {key: value for key, value in stated.items() if key not in NO_STATE} | {
         "description": "The accepted state, with the pending updates",
         "patches": {"applied": accepted + state.pending, "withheld": withheld},
     }

@@ -73,8 +73,8 @@ def test_an_archive_keeps_its_method_when_a_later_one_comes(archive, monkeypatch
     def refuse(*arguments):
         raise AssertionError("the later method was used")
 
-    monkeypatch.setitem(stats.METHODS, 2, stats.Method(refuse, refuse, lambda first, most: [2, most]))
-    monkeypatch.setattr(stats, "METHOD", 2)
+    monkeypatch.setitem(stats.methods.METHODS, 3, refuse)
+    monkeypatch.setattr(stats.methods, "METHOD", 3)
     monkeypatch.setattr("patchlab.versions.planner", lambda: "a later one")
     assert lab.verify(archive)[0] == "verified"
     assert gate(archive.root).outcome == "regressed"

@@ -6,8 +6,8 @@ from benchmarks.verdicts import judges, labs
 from benchmarks.verdicts.__main__ import main
 from benchmarks.verdicts.scenarios import ADAPTIVE, REFERENCE, SIMULATED, Trial, targets
 from patchlab_analysis.stats import analyse, gate
-from patchlab_analysis.stats.methods.v1.rule import Rule
-from patchlab_analysis.stats.methods.v1.study import decided
+from patchlab_analysis.stats.rule import Rule
+from patchlab_analysis.stats.study import decided
 from tests.stats.made import dataset, samples
 
 

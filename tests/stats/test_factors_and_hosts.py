@@ -7,8 +7,8 @@ from scipy import stats as reference
 
 from patchlab_analysis.dataset import Fault
 from patchlab_analysis.stats import analyse
-from patchlab_analysis.stats.methods.v1.estimate import unpaired
-from patchlab_analysis.stats.methods.v1.pooling import chance_of_spread
+from patchlab_analysis.stats.estimate import unpaired
+from patchlab_analysis.stats.pooling import chance_of_spread
 from tests.stats.made import dataset, noisy, notes, samples
 
 SQUARE = {"os": ("windows", "linux"), "patch": ("off", "on")}

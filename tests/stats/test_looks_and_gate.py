@@ -7,8 +7,8 @@ import pytest
 from patchlab_analysis.dataset import Fault
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.stats import analyse, gate
-from patchlab_analysis.stats.methods.v1.looks import plan_looks, share
-from patchlab_analysis.stats.methods.v1.study import decided
+from patchlab_analysis.stats.methods.v1 import FewLooks, share
+from patchlab_analysis.stats.study import decided
 from tests.stats.made import compare, dataset, noisy, notes, samples, study
 
 LOOKS = (4, 6, 9, 14, 24)
@@ -19,13 +19,13 @@ LOOKS = (4, 6, 9, 14, 24)
     [(4, 24, LOOKS), (5, 5, (5,)), (4, 3, (3,)), (1, 1, (1,)), (1, 4, (2, 3, 4)), (8, 9, (8, 9))],
 )
 def test_planned_looks(first, most, looks):
-    assert plan_looks(first, most) == list(looks)
+    assert FewLooks.plan_looks(first, most) == list(looks)
 
 
 def test_looks_rise_to_the_last_round_and_share_the_whole_error():
     for first in range(1, 12):
         for most in range(first, 60):
-            looks = tuple(plan_looks(first, most))
+            looks = tuple(FewLooks.plan_looks(first, most))
             assert list(looks) == sorted(set(looks))
             assert looks[-1] == most
             assert sum(share(looks, look) for look in looks) == pytest.approx(1)
@@ -33,7 +33,7 @@ def test_looks_rise_to_the_last_round_and_share_the_whole_error():
 
 def test_a_run_needs_a_round():
     with pytest.raises(InputError, match="at least one round"):
-        plan_looks(4, 0)
+        FewLooks.plan_looks(4, 0)
 
 
 def test_planning_loads_no_numerical_library():

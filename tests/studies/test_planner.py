@@ -3,7 +3,6 @@ import re
 import pytest
 
 from patchlab.plan.model import Plan
-from patchlab_analysis.stats import plan_looks
 from tests.studies.helpers import arms, devices, drive, host, imaged, text, workloads
 
 GIB = 2**30
@@ -35,7 +34,7 @@ def test_rounds_seed_and_limits(plan):
     content = text(rest="rounds: {min: 4, max: 24}\nseed: 0\nmargin: 2%\ntolerance: 10\nbudget: 30min\n")
     planned = plan(content)
     record = planned.record
-    assert (record.looks, record.seed, record.margin, record.tolerance) == (plan_looks(4, 24), 0, 0.02, 0.1)
+    assert (record.looks, record.seed, record.margin, record.tolerance) == ([*range(4, 25)], 0, 0.02, 0.1)
     assert planned.hours == 0.5
     overruled = plan(content, seed=7, rounds=3).record
     assert (overruled.looks, overruled.seed) == ([3], 7)

@@ -78,7 +78,8 @@ def _deciding(study: dict[str, Any], run: RunRecord) -> Iterator[tuple[Key, Any]
         first, most = (
             int(float(rounds[end] if isinstance(rounds, dict) else rounds)) for end in ("min", "max")
         )
-        yield ("looks",), stats.method(run.method).plan_looks(first, most)
+        yield ("looks",), stats.method(run.method).plan_looks(first, most, run.margin)
+    yield ("stop",), study.get("stop", "verdict").strip().lower()
     yield ("baseline",), study["baseline"].strip()
     if not run.null:
         yield ("arms",), list(study["arms"])

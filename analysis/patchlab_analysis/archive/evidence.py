@@ -100,6 +100,7 @@ def _empty_dataset(run: RunRecord, hosts: list[HostRecord]) -> Dataset:
         identical={group: tuple(names) for group, names in groups.items() if len(names) > 1},
         confounded=frozenset(others if run.baseline in one_way else one_way),
         method=run.method,
+        stop=run.stop,
     )
     cells = {
         c.id: Cell(

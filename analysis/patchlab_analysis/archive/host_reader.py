@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from patchlab_analysis.archive import corrections, matching
+from patchlab_analysis.archive import corrections, matching, switches
 from patchlab_analysis.archive.boots import (
     Failures,
     Rounds,
@@ -26,8 +26,10 @@ class HostReader:
     def __init__(
         self, archive: Archive, run: RunRecord, host: HostRecord, boots: list[BootRecord], dataset: Dataset
     ) -> None:
-        self.archive, self.run, self.host, self.dataset = archive, run, host, dataset
-        self.boots = [boot for boot in boots if boot.host == host.name]
+        self.archive, self.host, self.dataset = archive, host, dataset
+        self.inert = switches.not_applicable(run, [boot for boot in boots if boot.host == host.name])
+        self.run = run.model_copy(update={"arms": [arm for arm in run.arms if arm.name not in self.inert]})
+        self.boots = [boot for boot in boots if boot.host == host.name and boot.arm not in self.inert]
         self.rounds: Rounds = usable_rounds(self.run, self.boots)
         self.used = [boot for arms in self.rounds.values() for boot in arms.values()]
         self.cells = {cell.id: cell for cell in self.run.cells if not cell.parts}
@@ -42,6 +44,7 @@ class HostReader:
         self.peaks: dict[str, str] = {}
 
     def read(self) -> None:
+        self.dataset.not_applicable |= {(self.host.name, arm): why for arm, why in self.inert.items()}
         self.dataset.faults += boot_faults(self.run, self.host, self.boots)
         self.dataset.faults += unmeasured_arms(self.run, self.host.name, self.boots, self.rounds)
         self.dataset.faults += corrections.one_arm_fails(self.run, self.host.name, self.boots)
@@ -93,7 +96,14 @@ class HostReader:
         devices = self.devices[boot.host, boot.round, boot.arm] = read_devices(folder)
         measured = [self.cells[cell] for cell in dict.fromkeys(boot.cells) if cell in self.cells]
         found = BootFigures(folder, measured, self.scores)
-        for text in dict.fromkeys([*device_notes(devices), *found.notes, *_noise_notes(boot)]):
+        (arm,) = (arm for arm in self.run.arms if arm.name == boot.arm)
+        notes = [
+            *device_notes(devices),
+            *found.notes,
+            *_noise_notes(boot),
+            *switches.idle_switches(arm, boot),
+        ]
+        for text in dict.fromkeys(notes):
             self.remarks[text].append(boot)
         for cell, name in found.mended:
             self.mended[corrections.Correction(boot.host, None, cell, f"{cell} has other figures", name)] = (

@@ -7,6 +7,7 @@ from patchlab_analysis.records.run import BootRecord
 from patchlab_analysis.results import Scalar
 
 BOOT_ID = "boot.id"
+INERT = "boot.inert."  # Before a switch's name: why it can do nothing on the host.
 
 
 def shown(value: Scalar) -> str:
@@ -15,10 +16,12 @@ def shown(value: Scalar) -> str:
 
 def contradictions(expected: Mapping[str, Scalar], facts: Mapping[str, Scalar]) -> list[str]:
     """One sentence for each expected fact that the host does not show."""
+    inert = [name.removeprefix(INERT) for name in facts if name.startswith(INERT)]
+    excused = {f"mitigation.{name}{part}" for name in inert for part in ("", ".mode")}
     return [
         f"{name} is {shown(facts.get(name))}, but should be {shown(value)}"
         for name, value in expected.items()
-        if facts.get(name) != value
+        if facts.get(name) != value and name not in excused
     ]
 
 

@@ -12,8 +12,8 @@ from patchlab_analysis.comparing.sides import is_archive, read_side
 from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
 from patchlab_analysis.dataset import BY_PROCESS, Dataset
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.stats.methods.v1.estimate import Estimate
-from patchlab_analysis.stats.methods.v1.rule import Rule
+from patchlab_analysis.stats.estimate import Estimate
+from patchlab_analysis.stats.rule import Rule
 
 ASSUMED_NOISE = 0.02
 HOW = "Reboot before each run, keep each side's files in one folder, and compare the two folders."
@@ -100,7 +100,7 @@ def _sides(
 def _advice(analysis: Analysis) -> Iterator[str]:
     """How many more runs would decide, for someone who compares loose files."""
     waiting = [each for each in analysis.comparisons if each.verdict is Verdict.INCONCLUSIVE]
-    rule = Rule(analysis.dataset.design.margin, len(analysis.comparisons))
+    rule = stats.rule_of(analysis.dataset.design, len(analysis.comparisons))
     if guesses := [runs for each in waiting if each.low is None and (runs := _guess(rule, each))]:
         yield (
             f"To decide: if runs vary by {ASSUMED_NOISE:.0%}, about {_span(guesses)} runs of each side "

@@ -100,6 +100,7 @@ def dataset(before: Path, after: Path, across_versions: bool) -> tuple[Dataset, 
     blocked = any(name in s.design.confounded for arm in arms for s, name in zip(studies, arm, strict=True))
     design = Design(BEFORE, {BEFORE: {}, AFTER: {}}, first.design.margin, first.design.tolerance)
     design = replace(design, confounded=frozenset([AFTER] if blocked else []))
+    design = replace(design, method=max(study.design.method or 1 for study in studies))
     found = Dataset(design, list(map(_title, hosts)), {}, [], notes=notes)
     for host in hosts:
         labels = first.dataset.labels[host[0]] + second.dataset.labels[host[1]]

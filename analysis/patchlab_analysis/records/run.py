@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
-from patchlab_analysis.dataset import DEFAULT_MARGIN, DEFAULT_TOLERANCE
+from patchlab_analysis.dataset import DEFAULT_MARGIN, DEFAULT_TOLERANCE, Stop
 from patchlab_analysis.results import Better, Scalar
 
 FORMAT = 1
@@ -23,6 +23,8 @@ class ArmRecord(BaseModel):
     declares: list[str] = []  # Patterns of the facts in which this arm may differ from the baseline.
     settings: dict[str, JsonValue] = {}  # The arm as the study states it.
     one_way: bool = False
+    switches: dict[str, bool | str] = {}  # Its mitigations: on, off, or in a named mode.
+    only_switches: bool = False  # They are all that it asks for differently from the baseline.
 
 
 class CellRecord(BaseModel):
@@ -90,6 +92,7 @@ class RunRecord(BaseModel):
     looks: list[int]  # The last is the most rounds that the run may take.
     margin: float = DEFAULT_MARGIN
     tolerance: float = DEFAULT_TOLERANCE
+    stop: Stop = "verdict"
     null: bool = False
     arms_alike: bool | None = None  # The study asks for the same in every arm. 97f959b did not record it.
     narrowed: bool = False  # Only some of the study's cells were planned, as in a bisection.

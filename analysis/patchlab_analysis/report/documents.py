@@ -36,6 +36,9 @@ def analysis(found: Analysis) -> Document:
         "secondary": [comparison(dataset, each) for each in found.secondary],
         "pooled": [comparison(dataset, each) for each in found.pooled],
         "effects": [{**asdict(each), "labels": facts.labels(dataset, each.host)} for each in found.effects],
+        "not_applicable": [
+            {"host": host, "arm": arm, "reason": why} for (host, arm), why in dataset.not_applicable.items()
+        ],
         "notes": [*dataset.notes, *found.notes],
     }
 

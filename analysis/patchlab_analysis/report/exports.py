@@ -16,7 +16,7 @@ from patchlab_analysis.report.documents import Document
 from patchlab_analysis.report.study import ReportedRun
 from patchlab_analysis.report.summary import headline
 
-LISTS = ("comparisons", "secondary", "pooled", "effects")
+LISTS = ("comparisons", "secondary", "pooled", "effects", "not_applicable")
 COLUMNS = (
     *("study", "kind", "host", "labels", "cell", "metric", "unit", "better", "baseline", "arm"),
     *("before", "after", "change", "low", "high", "verdict", "margin", "rounds", "more_rounds"),
@@ -53,6 +53,7 @@ def _study(study: ReportedRun, analysis: Document) -> Document:
         "warnings": study.warnings,
         "notes": analysis["notes"],
         "claims": [_claim(result) for result in study.claims],
+        "costs": [asdict(ranking) for ranking in study.costs],
         "noise_floor": [asdict(floor) for floor in study.noise_floor],
         "installs": evidence.installs if evidence else {},
         "differences": [asdict(difference) for difference in evidence.differences] if evidence else [],

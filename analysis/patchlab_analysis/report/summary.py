@@ -73,4 +73,8 @@ def _caveats(analyses: Sequence[Analysis]) -> str:
     caveats = [CAVEATS.get(label, label) for label in labels]
     if any(comparison.confounded for analysis in analyses for comparison in analysis.comparisons):
         caveats.append("confounded, since more than the arm may have changed")
+    if inert := {arm for analysis in analyses for _, arm in analysis.dataset.not_applicable}:
+        caveats.insert(
+            0, f"{words.counted(len(inert), 'arm')} {'is' if len(inert) == 1 else 'are'} not applicable"
+        )
     return "".join(f"; {caveat}" for caveat in caveats)

@@ -9,6 +9,7 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
+from patchlab_analysis import costs
 from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
 from patchlab_analysis.dataset import Dataset
 from patchlab_analysis.report import facts, words
@@ -22,7 +23,7 @@ MOST_NAMES = 3
 MOST_OTHERS = 10
 OTHERS = "Other metrics that moved, and give no verdict: "
 CONFIDENCE = "The verdicts' intervals hold together with 95% confidence."
-RIGHT_ALIGNED = ("Before", "After", "Change", "Interval", "Noise", "Smallest detectable change")
+RIGHT_ALIGNED = ("Before", "After", "Change", "Cost", "Interval", "Noise", "Smallest detectable change")
 GAP, NARROWEST = 2, 60
 
 Row = dict[str, Text]
@@ -55,8 +56,34 @@ def show(analysis: Analysis, console: Console, said: Sequence[str] = ()) -> None
         say(console, f"The margin is {margin}. {CONFIDENCE}", "dim")
     if any(comparison.more_rounds for comparison in analysis.comparisons):
         say(console, '"+N rounds" is about how many more would decide.', "dim")
+    _show_not_applicable(dataset, console)
     for note in facts.notes(analysis, MOST_NAMES, said="\n".join(said)):
         say(console, f"Note: {note}")
+
+
+def _show_not_applicable(dataset: Dataset, console: Console) -> None:
+    arms: dict[tuple[str, str], list[str]] = {}
+    for (host, arm), why in dataset.not_applicable.items():
+        arms.setdefault((host, why), []).append(arm)
+    for (host, why), names in arms.items():
+        say(console, f"{words.listed(names)}: not applicable on this host, {host}: {why}.")
+
+
+def _show_costs(ranking: costs.Ranking, console: Console) -> None:
+    named = {cost.arm: cost for cost in ranking.parts}
+    named |= {"(all together)": ranking.whole} if ranking.whole else {}
+    named |= {"(the parts fall short by)": ranking.shortfall} if ranking.shortfall else {}
+    rows = [
+        {
+            "Arm": _text(console, name),
+            "Cost": Text(words.percent(c.share)),
+            "Interval": Text(words.interval(c)),
+        }
+        for name, c in named.items()
+    ]
+    console.print()
+    say(console, f"Share of the time that mitigations cost {ranking.cell} on {ranking.host}", "bold")
+    _show_rows(rows, console)
 
 
 def show_run(run: "RunRecord", analysis: Analysis, console: Console) -> None:
@@ -64,6 +91,8 @@ def show_run(run: "RunRecord", analysis: Analysis, console: Console) -> None:
     from patchlab_analysis.claims import ClaimOutcome, judge
 
     show(analysis, console)
+    for ranking in costs.rankings(run, analysis):
+        _show_costs(ranking, console)
     if run.null:
         show_noise_floor(analysis, console)
     results = judge(run, analysis)

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import takewhile
+from typing import Protocol
 
-from patchlab_analysis.comparisons import Comparison, FactorEffect
+from patchlab_analysis.comparisons import Comparison
 
 MISSING = "-"
 
@@ -53,7 +54,14 @@ def share(fraction: float) -> str:
     return f"{round(100 * fraction, 2):g}%"
 
 
-def interval(estimate: Comparison | FactorEffect) -> str:
+class Bounded(Protocol):
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
+
+
+def interval(estimate: Bounded) -> str:
     if estimate.low is None or estimate.high is None:
         return "no interval"
     return f"{percent(estimate.low)} to {percent(estimate.high)}"

@@ -1,37 +1,24 @@
 """From measurements to verdicts, by the method that a design names. docs/method.md describes the latest."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from patchlab_analysis.comparisons import Analysis
-from patchlab_analysis.dataset import Dataset
-from patchlab_analysis.errors import NewerFormatError
 from patchlab_analysis.stats.gating import Outcome, gate, tolerated
-from patchlab_analysis.stats.methods.v1 import looks, study
+from patchlab_analysis.stats.methods import METHOD, method, rule_of
+from patchlab_analysis.stats.study import analyse, decided
 
-__all__ = ["METHOD", "NoiseFloor", "Outcome", "analyse", "gate", "method", "noise_floor", "tolerated"]
-
-
-class Method(NamedTuple):
-    analyse: Callable[[Dataset], Analysis]
-    decided: Callable[[Analysis, str], set[str]]
-    plan_looks: Callable[[int, int], list[int]]
-
-
-METHODS = {1: Method(study.analyse, study.decided, looks.plan_looks)}
-METHOD = max(METHODS)  # For new runs, and for the files of other tools.
-plan_looks = METHODS[METHOD].plan_looks
-
-
-def method(number: int | None = None) -> Method:
-    if number not in (None, *METHODS):
-        raise NewerFormatError(f"analysis method {number} needs a newer patchlab")
-    return METHODS[number or METHOD]
-
-
-def analyse(dataset: Dataset) -> Analysis:
-    return method(dataset.design.method).analyse(dataset)
+__all__ = [
+    "METHOD",
+    "NoiseFloor",
+    "Outcome",
+    "analyse",
+    "decided",
+    "gate",
+    "method",
+    "noise_floor",
+    "rule_of",
+    "tolerated",
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,9 +7,11 @@ import hmac
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
-from . import boot, tuning
+from . import boot, sysctl, tuning
+from .mitigations import Kernel
 from .packages import dpkg
 from .packages import installed as installed_packages
 from .system import Json, read
@@ -60,6 +62,7 @@ def prove(
     patches: Json | None = None,
     disks: Json | None = None,
     salt: str = "",
+    settings: Sequence[str] = (),
 ) -> Json:
     installed = installed_packages()
     command_line = read("/proc/cmdline") or ""
@@ -78,7 +81,8 @@ def prove(
         "hardware.memory_bytes": _memory_bytes(),
         **firmware(Path("/sys/firmware/efi")),
         **{name: read(f"/sys/class/dmi/id/{file}") for name, file in _DMI.items()},
-        **processor(read("/proc/cpuinfo") or "", vulnerabilities, switches or {}),
+        **processor(read("/proc/cpuinfo") or "", vulnerabilities, switches or {}, command_line),
+        **sysctl.facts(name.removeprefix("sysctl.") for name in settings if name.startswith("sysctl.")),
         **{f"tool.{name}": installed.get(name) for name in packages},
         **tuning.facts(),
     }
@@ -109,24 +113,16 @@ def firmware(efi: Path) -> Json:
     return {"firmware.kind": "uefi", "firmware.secure_boot": enabled if variables else None}
 
 
-def processor(cpuinfo: str, texts: dict[str, str | None], switches: Json) -> Json:
+def processor(cpuinfo: str, texts: dict[str, str | None], switches: Json, command_line: str = "") -> Json:
     flags = (_field(cpuinfo, r"flags\s*: (.*)") or "").split()
     return {
         "hardware.cpu": _field(cpuinfo, r"model name\s*: (.*)"),
         "hardware.cpus": len(re.findall(r"^processor\s*:", cpuinfo, re.MULTILINE)),
         "hardware.virtual": "hypervisor" in flags,
         "cpu.microcode": _field(cpuinfo, r"microcode\s*: (.*)"),
-        **{f"mitigation.{name}": _is_on(row["proof"], flags, texts) for name, row in switches.items()},
+        **Kernel(texts, flags, command_line.split()).facts(switches),
         **{f"vulnerability.{name}": text for name, text in sorted(texts.items())},
     }
-
-
-def _is_on(proof: Json, flags: list[str], texts: dict[str, str | None]) -> bool | None:
-    """None where the kernel has nothing to say."""
-    text = texts.get(proof["sysfs"]) or ""
-    if not text and "cpu_flag" not in proof:
-        return None
-    return proof.get("cpu_flag") in flags or bool(re.match(proof["text"], text))
 
 
 def published(command_line: str, of_the_study: list[str], salt: str) -> str:

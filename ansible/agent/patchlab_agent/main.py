@@ -20,6 +20,7 @@ HANDLERS = {
     "restore": "boot.restore",
     "ready": "boot.ready",
     "booted": "boot.require_kernel",
+    "sysctl": "sysctl.apply",
     "quieten": "tuning.quieten",
     "unquieten": "tuning.unquieten",
     "idle": "idle.idle",

@@ -17,12 +17,16 @@ function Invoke-ProvisionAction($State, $Request) {
 function Invoke-SwitchAction($State, $Request) {
     if ($Request['kernel_arguments']) { Deny-Request 'Windows takes no kernel arguments' }
     $arm = @{ mitigations = $Request['mitigations']; driver = $Request['driver'] }
+    if ($Request['registry'] -and $Request.registry.Count) { $arm.registry = $Request.registry }
     $answer = New-Change (Read-Originals $State 'arm') $arm
     if ($Request['check']) { return $answer }
     Write-JsonFile (Get-OriginalsPath $State 'arm') $arm
     $null = Invoke-UnquietenAction $State @{}
     Set-StorageDriver $State $Request['driver']
+    # First, since the last arm's values may lie over its switches.
+    Set-ArmRegistry $State $null
     Set-Mitigations $State $Request['mitigations'] (Get-Switches $Request)
+    Set-ArmRegistry $State $Request['registry']
     # At every boot, since Windows repairs its update services.
     $null = Disable-Updates $State
     $answer + (Request-Reboot)
@@ -36,6 +40,7 @@ function Invoke-RestoreAction($State, $Request) {
     }
     $answer = New-Change ((Read-Originals $State 'arm') + @{ updates_off = Test-UpdatesDisabled }) @{}
     if ($Request['check']) { return $answer }
+    Set-ArmRegistry $State $null
     Set-Mitigations $State $null
     $null = Restore-Originals $State 'updates'
     $null = Invoke-UnquietenAction $State @{}

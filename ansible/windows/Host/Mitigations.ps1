@@ -8,13 +8,17 @@ function Set-Mitigations([string]$State, $Wanted, $Switches) {
     if (-not $Wanted -or @($Wanted.Values | Where-Object { $null -ne $_ }).Count -eq 0) { return }
     # `all: off` starts from nothing, since the host's own higher bits switch later protections on.
     $override = if ($false -eq $Wanted['all']) { 0 } else { Get-OwnOverride }
+    $set = 0
     foreach ($name in $Switches.Keys) {
         $on = if ($null -ne $Wanted[$name]) { $Wanted[$name] } elseif ($Switches[$name]['always']) { $Wanted['all'] } else { $null }
         if ($null -eq $on) { continue }
         $bits = $Switches[$name].windows
-        $set, $clear = if ($on) { $bits['on_bits'], $bits['off_bits'] } else { $bits['off_bits'], $bits['on_bits'] }
-        $override = ($override -bor [int]$set) -band -bnot [int]$clear
+        $more, $clear = if ($on) { $bits['on_bits'], $bits['off_bits'] } else { $bits['off_bits'], $bits['on_bits'] }
+        $set = $set -bor [int]$more
+        $override = $override -band -bnot [int]$clear
     }
+    # Last, since two switches share a bit.
+    $override = $override -bor $set
     $null = Set-Setting $State 'mitigations' $MemoryKey 'FeatureSettingsOverride' $override
     $null = Set-Setting $State 'mitigations' $MemoryKey 'FeatureSettingsOverrideMask' 3
 }

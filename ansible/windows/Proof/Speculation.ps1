@@ -4,20 +4,23 @@ $KernelQuery = @'
 using System.Runtime.InteropServices;
 public static class PatchlabKernel {
     [DllImport("ntdll.dll")]
-    public static extern int NtQuerySystemInformation(int informationClass, out uint flags, int size, out int written);
+    public static extern int NtQuerySystemInformation(int informationClass, out ulong flags, int size, out int written);
 }
 '@
-$InformationClasses = @{ KvaShadow = 196; SpeculationControl = 201 }
+$InformationClasses = @{ KvaShadow = 196; SpeculationControl = 201; SpeculationControl2 = 201 }
+$InertTexts = @{ 'Not affected' = 'the CPU is not affected'; 'Vulnerable: no microcode' = 'the CPU lacks the microcode' }
 
 # Gives $null for a kernel without the fix, which does not know the class.
 function Get-KernelFlags([string]$Class) {
     if (-not ('PatchlabKernel' -as [type])) { Add-Type -TypeDefinition $KernelQuery }
-    $flags = [uint32]0
+    $flags = [uint64]0
     $written = 0
-    $status = [PatchlabKernel]::NtQuerySystemInformation($InformationClasses[$Class], [ref]$flags, 4, [ref]$written)
-    if ($status -in 0xC0000002, 0xC0000003) { return $null }
+    # The second word of the answer, which only newer kernels have.
+    $size = if ($Class -eq 'SpeculationControl2') { 8 } else { 4 }
+    $status = [PatchlabKernel]::NtQuerySystemInformation($InformationClasses[$Class], [ref]$flags, $size, [ref]$written)
+    if ($status -in 0xC0000002, 0xC0000003 -or ($size -eq 8 -and $status -eq 0xC0000004)) { return $null }
     if ($status) { throw ('the kernel answered the query for {0} with 0x{1:X8}' -f $Class, $status) }
-    $flags
+    [uint32]($flags -shr 8 * ($size - 4))
 }
 
 function Read-SpeculationFacts($State, $Request) {
@@ -31,9 +34,12 @@ function Read-SpeculationFacts($State, $Request) {
         'vulnerability.speculation_flags' = Format-Flags $control
         'vulnerability.registry_switch' = if (-join $override) { $override -join '/' } else { $null }
     }
-    $answers = @{ KvaShadow = $shadow; SpeculationControl = $control }
     foreach ($row in (Get-Switches $Request).GetEnumerator()) {
-        $facts["mitigation.$($row.Key)"] = [bool]($answers[$row.Value.windows.query] -band $row.Value.windows.flag)
+        $name, $bits = $row.Key, $row.Value.windows
+        $flags = Get-KernelFlags $bits.query
+        $facts["mitigation.$name"] = $on = ($flags -band $bits.flag) -eq $bits.flag
+        $why = $InertTexts["$($facts["vulnerability.$name"])"]
+        if ($row.Value['switched'] -and $why -and -not $on) { $facts["boot.inert.$name"] = $why }
     }
     $facts
 }

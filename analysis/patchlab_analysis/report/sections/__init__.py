@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from patchlab_analysis.report import facts, words
 from patchlab_analysis.report.page import Block, Bullets, Chapter, Page, Section, Table
-from patchlab_analysis.report.sections import arms, changes, crosschecks, drives, figures
+from patchlab_analysis.report.sections import arms, changes, costs, crosschecks, drives, figures
 from patchlab_analysis.report.study import ReportedRun
 from patchlab_analysis.report.summary import headline
 
@@ -69,6 +69,8 @@ def _method(study: ReportedRun) -> Iterator[Block]:
 
 SECTIONS = {
     "Before and after": changes.before_and_after,
+    "What each mitigation costs": costs.ranked,
+    "Not applicable": costs.not_applicable,
     "Noise floor": crosschecks.noise_floor,
     "Published claims": crosschecks.claims,
     "Queue depth": figures.queue_depth,

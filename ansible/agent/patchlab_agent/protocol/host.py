@@ -36,6 +36,7 @@ class ProveRequest(TypedDict, total=False):
     patches: Patches
     disks: dict[str, Any]
     salt: str
+    settings: list[str]  # Facts of the kinds sysctl.* and registry.*.
 
 
 class FactsAnswer(TypedDict):
@@ -48,6 +49,11 @@ class SwitchRequest(Checkable, total=False):
     mitigations: dict[str, Any]
     switches: Switches
     driver: str
+    registry: dict[str, Any]
+
+
+class SysctlRequest(Checkable):
+    values: dict[str, str]
 
 
 class RebootAnswer(Changed, total=False):
@@ -150,6 +156,7 @@ ACTIONS = {
     "restore": Action(Checkable, RebootAnswer),
     "ready": Action(ReadyRequest, ReadyAnswer, read_only=True),
     "booted": Action(KernelRequest, Changed, _LINUX, read_only=True),
+    "sysctl": Action(SysctlRequest, Changed, _LINUX),
     "quieten": Action(QuietenRequest, Changed),
     "unquieten": Action(Checkable, Changed),
     "idle": Action(IdleRequest, IdleAnswer, read_only=True),

@@ -24,6 +24,14 @@ argument_specs:
         description: For Windows, the switches of jobs/mitigations.yml, such as C(meltdown), C(spectre_v2) and C(all).
         type: dict
         default: {}
+      arm_sysctl:
+        description: For Linux, kernel parameters to set after the reboot.
+        type: dict
+        default: {}
+      arm_registry:
+        description: For Windows, values to set before the reboot, by their full names.
+        type: dict
+        default: {}
       arm_driver:
         description: For Windows, the storage driver to bind.
         default: ""

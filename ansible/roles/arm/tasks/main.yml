@@ -14,6 +14,7 @@
         kernel_arguments: "{{ arm_host_kernel_arguments + bios_kernel_arguments | default([]) + arm_kernel_arguments }}"
         kernel: "{{ arm_kernel | default(none) }}"
         mitigations: "{{ arm_mitigations }}"
+        registry: "{{ arm_registry }}"
         driver: "{{ arm_driver or none }}"
         timeout: "{{ arm_boot_timeout }}"
       register: arm_last
@@ -30,3 +31,9 @@
       patchlab_ready:
         after_boot: "{{ arm_last.boot_id | default(none) }}"
         timeout: "{{ arm_boot_timeout }}"
+
+    - name: Set the arm's kernel parameters
+      patchlab_sysctl:
+        values: "{{ arm_sysctl }}"
+        timeout: 60
+      when: arm_sysctl | length > 0

@@ -15,6 +15,15 @@ argument_specs:
         description: The switches of jobs/mitigations.yml to read, beyond those of every proof. By default, the arm's and the expected ones.
         type: list
         elements: str
+      proof_switched:
+        description: The switches that are not held against a host on which they can do nothing.
+        type: list
+        elements: str
+        default: []
+      proof_settings:
+        description: The facts to read of the kinds C(sysctl.NAME) and C(registry.NAME). By default, the expected ones.
+        type: list
+        elements: str
       proof_known:
         description: What other roles have found in this boot. The host's own facts overrule these.
         type: dict

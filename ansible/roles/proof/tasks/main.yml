@@ -5,6 +5,8 @@
     kernel_arguments: "{{ proof_kernel_arguments }}"
     patches: "{{ patch_applied | default({}) | combine(patch_withheld | default({})) }}"
     more_mitigations: "{{ proof_mitigations }}"
+    switched: "{{ proof_switched }}"
+    settings: "{{ proof_settings }}"
     disks: "{{ proof_disks }}"
     salt: "{{ proof_salt }}"
     facts: "{{ proof_known }}"

@@ -12,6 +12,7 @@ function Resume-FakeWithKernel {
     if ($ubr -ge @{ 14393 = 2007; 16299 = 192 }[$build]) {
         $shadow = -not $machine.meltdown_affected ? 0x20 : ($off -band 2) ? 0x30 : 0x3D
         $control = ($machine.microcode ? 0x18 : 0x4) + (($off -band 1) ? 0x2 : [int]$machine.microcode)
+        if ($machine.microcode -and ((Get-FakeValue $key FeatureSettingsOverride) -band 8)) { $control += 0x700 }
         $answers = @{ 196 = "0 $shadow"; 201 = "0 $control" }
     }
     foreach ($class in $answers.Keys) { [IO.File]::WriteAllText((Get-FakePath "kernel-$class"), $answers[$class]) }
@@ -22,7 +23,7 @@ function Add-Type {
     $body = @'
 public static int NtQuerySystemInformation($1) {
     var answer = System.IO.File.ReadAllText(System.Environment.GetEnvironmentVariable("FAKE_WINDOWS") + "/kernel-" + informationClass).Split(' ');
-    flags = uint.Parse(answer[1]);
+    flags = ulong.Parse(answer[1]);
     written = 4;
     return size == 4 ? int.Parse(answer[0]) : unchecked((int)0xC0000004);
 }

@@ -47,6 +47,11 @@ function reg.exe([ValidateSet('query', 'add', 'delete')]$Verb, [ValidatePattern(
     if ($Verb -eq 'query') {
         $keys = @((Get-FakeRegistry).Keys)
         if (-not $args) { return Exit-FakeProgram ($Key -in $keys ? 0 : 1) }
+        if ($args[0] -eq '/v') {
+            $value = Get-FakeValue $Key $args[1]
+            $type = $value -is [string] ? 'REG_SZ' : $value -is [array] ? 'REG_BINARY' : 'REG_DWORD'
+            return Exit-FakeProgram 0 "`nHKEY_LOCAL_MACHINE\$Key`n    $($args[1])    $type    $value`n"
+        }
         if ("$args" -notmatch '^/k /f (\w+)$') { throw "reg query $args is not faked" }
         $found = @($keys -like "$Key\*$($Matches[1])*" -replace '^', 'HKEY_LOCAL_MACHINE\')
         return Exit-FakeProgram ($found ? 0 : 1) (@('') + $found + "End of search: $($found.Count) match(es) found." -join "`n")

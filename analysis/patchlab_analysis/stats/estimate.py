@@ -3,6 +3,7 @@
 An estimate is a weighted sum of log figures and its uncertainty. A log-ratio has the weights -1 and 1.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from patchlab_analysis.naming import name_some
 
 Logs = Sequence[float]  # One arm's figures, a logarithm for each boot.
 
+RATIO = (-1.0, 1.0)
 SAME = 1e-9  # Logarithms closer than this differ only by floating-point error.
 UNSEEN_STEP = 0.01  # The coarsest step of a figure printed to three digits.
 FEWEST_TIED = 3
@@ -27,6 +29,11 @@ class Estimate(NamedTuple):
     rounds: int
     error: float = inf  # The standard error of the mean. Infinite where the data cannot give one.
     step: float = 0.0  # Where figures tie: how coarsely they are taken to be rounded.
+    surplus: int = 0  # The boots that one side has more than the other.
+
+    @property
+    def boots(self) -> int:
+        return 2 * self.rounds + self.surplus
 
     @property
     def freedom(self) -> int:
@@ -59,6 +66,15 @@ def moments(values: Sequence[float]) -> tuple[float, float]:
     return mean, fsum([(value - mean) ** 2 for value in values]) / max(len(values) - 1, 1)
 
 
+def mean_and_interval(values: Sequence[float]) -> tuple[float, float | None, float | None]:
+    """A plain 95% interval, for a figure that explains and decides nothing. One value has none."""
+    mean, variance = moments(values)
+    if len(values) < 2:
+        return mean, None, None
+    reach = quantile(len(values) - 1, 0.025) * sqrt(variance / len(values))
+    return mean, mean - reach, mean + reach
+
+
 def by_round(weights: Sequence[float], arms: Sequence[Logs]) -> list[float]:
     return [sum(map(mul, weights, boots)) for boots in zip(*arms, strict=True)]
 
@@ -89,7 +105,7 @@ def unpaired(weights: Sequence[float], arms: Sequence[Logs]) -> Estimate:
         weight**2 * max(own, step**2 / 12) / len(arm)
         for weight, own, arm in zip(weights, variances, arms, strict=True)
     )
-    return Estimate(mean, rounds, sqrt(variance), step)
+    return Estimate(mean, rounds, sqrt(variance), step, max(map(len, arms)) - rounds)
 
 
 def _step(arms: Sequence[Logs], variance: float) -> float:
@@ -159,6 +175,14 @@ class Lineup:
 
     def estimate(self, weights: Sequence[float]) -> Estimate:
         return (paired if self.rounds else unpaired)(weights, self.arms)
+
+    def until(self, last_round: int) -> "Lineup":
+        """The paired figures as they stood after that round."""
+        count = bisect_right(self.rounds, last_round)
+        if count == len(self.rounds):
+            return self
+        arms = [logs[:count] for logs in self.arms]
+        return Lineup(arms, self.rounds[:count], last_round, self.confounded, self.notes)
 
 
 def line_up(arms: Mapping[str, Series], confounded: bool) -> Lineup:

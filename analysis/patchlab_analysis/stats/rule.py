@@ -1,15 +1,16 @@
-"""The decision: from one estimate to its bounds and its verdict."""
+"""The decision: from one estimate to its bounds and its verdict. Each method is a kind of `Rule`."""
 
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from dataclasses import dataclass
 from math import expm1
 from typing import NamedTuple
 
-from patchlab_analysis.comparisons import Verdict
+from patchlab_analysis.comparisons import Comparison, Verdict
+from patchlab_analysis.dataset import DEFAULT_TOLERANCE, Stop
 from patchlab_analysis.results import Better
+from patchlab_analysis.stats.estimate import RATIO, SAME, Estimate, Lineup, quantile
 from patchlab_analysis.stats.gating import tolerated
-from patchlab_analysis.stats.methods.v1.estimate import SAME, Estimate, quantile
-from patchlab_analysis.stats.methods.v1.looks import share
 
 ALPHA = 0.05
 POWER = 0.8
@@ -24,19 +25,52 @@ class Judgement(NamedTuple):
     worst_case: float | None = None
 
 
+class Course(NamedTuple):
+    """The rounds that count for a comparison."""
+
+    lineup: Lineup
+    given_up: bool = False
+
+
 @dataclass(frozen=True)
-class Rule:
+class Rule(ABC):
     """All that a verdict depends on besides its own data, so other cells and hosts cannot move it."""
 
     margin: float
     family: int
     looks: tuple[int, ...] = ()
     alpha: float = ALPHA
+    tolerance: float = DEFAULT_TOLERANCE
+    stop: Stop = "verdict"
 
+    @staticmethod
+    @abstractmethod
+    def plan_looks(first: int, most: int, margin: float) -> list[int]:
+        """The rounds after which a run looks at its results."""
+
+    @abstractmethod
     def tails(self, last_round: int) -> tuple[float, float]:
         """The error allowed to each end of the interval, and to each one-sided test."""
-        one_sided = self.alpha * share(self.looks, last_round)
-        return one_sided / self.family / 2, one_sided
+
+    @property
+    def fewest_boots(self) -> int:
+        """Of both sides together, before a change may be called one."""
+        return 0
+
+    def follow(self, lineup: Lineup, better: Better) -> Course:
+        return Course(lineup)
+
+    def annotate(self, found: Comparison, lineup: Lineup) -> Comparison:
+        """What only this method says of a comparison that has a verdict and an interval."""
+        return found
+
+    def settles(self, found: Judgement | Comparison, change: float | None, better: Better) -> bool:
+        """Whether both the verdict and the gate can do without more rounds."""
+        if found.verdict in (Verdict.INVALID, Verdict.REGRESSED):
+            return True
+        return found.verdict is not Verdict.INCONCLUSIVE and tolerated(
+            found.worst_case, better, self.tolerance
+        )
 
     def judge(self, estimate: Estimate, better: Better, last_round: int) -> Judgement:
         if not estimate.bounded:
@@ -44,7 +78,8 @@ class Rule:
         interval_tail, test_tail = self.tails(last_round)
         mean, wide, narrow = estimate.mean, estimate.reach(interval_tail), estimate.reach(test_tail)
         least, most = fraction(mean - narrow), fraction(mean + narrow)
-        if abs(mean) > wide and abs(fraction(mean)) > self.margin + SAME:
+        changed = abs(mean) > wide and abs(fraction(mean)) > self.margin + SAME
+        if changed and estimate.boots >= self.fewest_boots:
             verdict = Verdict.IMPROVED if (mean > 0) == (better == "higher") else Verdict.REGRESSED
         elif -self.margin < least and most < self.margin:
             verdict = Verdict.EQUIVALENT
@@ -52,6 +87,10 @@ class Rule:
             verdict = Verdict.INCONCLUSIVE
         worst_case = least if better == "higher" else most
         return Judgement(verdict, fraction(mean - wide), fraction(mean + wide), worst_case)
+
+    def conclude(self, lineup: Lineup, better: Better) -> tuple[Course, Judgement]:
+        course = self.follow(lineup, better)
+        return course, self.judge(course.lineup.estimate(RATIO), better, course.lineup.last_round)
 
     def more_rounds(self, estimate: Estimate, last_round: int) -> int | None:
         """How many more would give a verdict if the mean and the spread held. None: no telling."""
@@ -75,10 +114,3 @@ class Rule:
 def fraction(log_ratio: float) -> float:
     """A log-ratio as a fraction of the baseline. It stays finite, as JSON requires."""
     return expm1(min(log_ratio, LARGEST_LOG))
-
-
-def settled(verdict: Verdict | None, worst_case: float | None, better: Better, tolerance: float) -> bool:
-    """Whether both the verdict and the gate can do without more rounds."""
-    if verdict in (Verdict.INVALID, Verdict.REGRESSED):
-        return True
-    return verdict is not Verdict.INCONCLUSIVE and tolerated(worst_case, better, tolerance)

@@ -13,8 +13,9 @@ from typing import NamedTuple
 from patchlab_analysis.comparisons import Comparison, Verdict
 from patchlab_analysis.dataset import Cell, Design
 from patchlab_analysis.naming import name_some
-from patchlab_analysis.stats.methods.v1.estimate import (
+from patchlab_analysis.stats.estimate import (
     FEWEST_TIED,
+    RATIO,
     SAME,
     UNSEEN_STEP,
     Estimate,
@@ -25,9 +26,8 @@ from patchlab_analysis.stats.methods.v1.estimate import (
     moments,
     quantile,
 )
-from patchlab_analysis.stats.methods.v1.rule import LARGEST_LOG, MOST_ROUNDS, Rule, fraction
+from patchlab_analysis.stats.rule import LARGEST_LOG, MOST_ROUNDS, Rule, fraction
 
-RATIO = (-1.0, 1.0)
 FEWEST_FOR_OUTLIER = 4
 OUTLIER_CHANCE = 0.002  # That normal noise puts any one of a series' boots so far out.
 FEWEST_FOR_SKEW = 8
@@ -67,7 +67,10 @@ class Row:
             figures = (before, after, None, None, None, 0, False)
             return RowResult(comparison(undecided, *figures, confounded=confounded, notes=tuple(notes)))
 
-        lineup = line_up(sides, confounded)
+        lineup, given_up = line_up(sides, confounded), False
+        if decides and not invalid:
+            last_round, (lineup, given_up) = lineup.last_round, self.rule.follow(lineup, better)
+            notes += _on_course(lineup.last_round, last_round, given_up)
         estimate = lineup.estimate(RATIO)
         if not invalid:
             notes += lineup.notes + _on_spread(estimate)
@@ -100,11 +103,12 @@ class Row:
             high=high,
             worst_case=worst_case,
             more_rounds=more_rounds,
+            given_up=given_up,
             noise=fraction(estimate.error * sqrt(estimate.rounds / 2)),
             detectable=self.rule.detectable(estimate, lineup.last_round),
             notes=tuple(notes),
         )
-        return RowResult(judged, estimate, lineup.last_round)
+        return RowResult(self.rule.annotate(judged, lineup), estimate, lineup.last_round)
 
     def _on_looks(self, last_round: int) -> list[str]:
         if self.rule.looks and last_round > self.rule.looks[-1]:
@@ -137,6 +141,14 @@ def _on_samples(arms: Mapping[str, Series]) -> list[str]:
     if any(series.repeats for series in arms.values()):
         notes.append("Repeats inside a boot were averaged, and count once.")
     return notes
+
+
+def _on_course(counted: int, last_round: int, given_up: bool) -> list[str]:
+    if given_up:
+        return ["Given up: it is so noisy that even the last planned round would not decide."]
+    return ["Settled early. Later rounds ran for other comparisons, and are left out."] * (
+        counted < last_round
+    )
 
 
 def _on_spread(estimate: Estimate) -> list[str]:

@@ -7,9 +7,9 @@ from statistics import fmean, geometric_mean
 
 from patchlab_analysis.comparisons import Comparison
 from patchlab_analysis.naming import name_some
-from patchlab_analysis.stats.methods.v1.estimate import Estimate
-from patchlab_analysis.stats.methods.v1.row import RowResult
-from patchlab_analysis.stats.methods.v1.rule import Rule, fraction
+from patchlab_analysis.stats.estimate import Estimate
+from patchlab_analysis.stats.row import RowResult
+from patchlab_analysis.stats.rule import Rule, fraction
 
 
 def pool(name: str, findings: Sequence[RowResult], rule: Rule) -> Comparison | None:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from patchlab_analysis.comparisons import FactorEffect
 from patchlab_analysis.dataset import Design
 from patchlab_analysis.naming import name_some
-from patchlab_analysis.stats.methods.v1.estimate import line_up
-from patchlab_analysis.stats.methods.v1.row import Row
-from patchlab_analysis.stats.methods.v1.rule import fraction
+from patchlab_analysis.stats.estimate import line_up
+from patchlab_analysis.stats.row import Row
+from patchlab_analysis.stats.rule import fraction
 
 Levels = frozenset[tuple[str, str]]  # An arm's level of each factor.
 

@@ -7,11 +7,11 @@ from patchlab_analysis.comparisons import Analysis, Verdict
 from patchlab_analysis.dataset import Cell, Dataset
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
-from patchlab_analysis.stats.methods.v1.estimate import by_boot, group
-from patchlab_analysis.stats.methods.v1.factors import effect, plan_terms
-from patchlab_analysis.stats.methods.v1.pooling import pool
-from patchlab_analysis.stats.methods.v1.row import Row, RowResult
-from patchlab_analysis.stats.methods.v1.rule import ALPHA, Rule, settled
+from patchlab_analysis.stats.estimate import by_boot, group
+from patchlab_analysis.stats.factors import effect, plan_terms
+from patchlab_analysis.stats.methods import rule_of
+from patchlab_analysis.stats.pooling import pool
+from patchlab_analysis.stats.row import Row, RowResult
 
 
 def analyse(dataset: Dataset) -> Analysis:
@@ -22,10 +22,10 @@ def analyse(dataset: Dataset) -> Analysis:
 
 def decided(analysis: Analysis, host: str) -> set[str]:
     """The cells of `host` in which no arm needs more rounds. Ask only at a planned look."""
-    tolerance = analysis.dataset.design.tolerance
+    rule = rule_of(analysis.dataset.design)
     own = [each for each in analysis.comparisons if each.host == host]
     waiting = {
-        each.cell for each in own if not settled(each.verdict, each.worst_case, each.better, tolerance)
+        each.cell for each in own if not (each.given_up or rule.settles(each, each.change, each.better))
     }
     return {each.cell for each in own} - waiting
 
@@ -53,7 +53,7 @@ class _Study:
             self.faults[fault.host, fault.arm, fault.cell].append(fault.reason)
         self.hosts = list(dict.fromkeys([*dataset.hosts, *(fault.host for fault in dataset.faults)]))
         family = max(design.family or 1, self._comparable())
-        self.rule = Rule(design.margin, family, tuple(sorted(set(design.looks))), ALPHA * design.share)
+        self.rule = rule_of(design, family)
         self.terms, notes = plan_terms(design)
         self.analysis = Analysis(dataset, [], notes=notes + self._strays())
 
@@ -71,7 +71,7 @@ class _Study:
         return self.analysis
 
     def _decide(self, row: Row) -> dict[tuple[str, str, str], RowResult]:
-        findings = {arm: row.compare(arm, self._faults(row.host, row.cell, arm)) for arm in self.others}
+        findings = {arm: row.compare(arm, self._faults(row.host, row.cell, arm)) for arm in self._arms(row)}
         comparisons = [finding.comparison for finding in findings.values()]
         self.analysis.comparisons += comparisons
         sound = {each.arm for each in comparisons if each.rounds and each.verdict is not Verdict.INVALID}
@@ -91,9 +91,12 @@ class _Study:
         present = self.samples[row.host, row.cell.id, row.metric]
         self.analysis.secondary += [
             row.compare(arm, self._faults(row.host, row.cell, arm)).comparison
-            for arm in self.others
+            for arm in self._arms(row)
             if arm in present or self.design.baseline in present
         ]
+
+    def _arms(self, row: Row) -> list[str]:
+        return [arm for arm in self.others if (row.host, arm) not in self.dataset.not_applicable]
 
     def _pool(
         self, name: str, hosts: tuple[str, ...], findings: dict[tuple[str, str, str], RowResult]

@@ -1,0 +1,54 @@
+"""Arms whose mitigation switches can do nothing on a host. Proofs decide that, and no figure is read."""
+
+from collections.abc import Iterator
+
+from patchlab_analysis.archive.proofs import INERT, differing
+from patchlab_analysis.records.run import ArmRecord, BootRecord, Facts, RunRecord
+
+_SAME = "the kernel reports the same mitigations as in the baseline"
+
+
+def not_applicable(run: RunRecord, boots: list[BootRecord]) -> dict[str, str]:
+    """Of one host's arms, those that cannot differ from the baseline there, with why."""
+    first: dict[str, Facts] = {}
+    for boot in sorted(boots, key=lambda boot: boot.sequence):
+        if boot.status in ("measured", "void"):
+            first.setdefault(boot.arm, boot.before)
+    if run.baseline not in first:
+        return {}
+    (baseline,) = (arm for arm in run.arms if arm.name == run.baseline)
+    found = {
+        arm.name: _why_alike(arm, baseline, first.get(arm.name), first[run.baseline])
+        for arm in run.arms
+        if arm.only_switches
+    }
+    return {arm: why for arm, why in found.items() if why}
+
+
+def _why_alike(arm: ArmRecord, baseline: ArmRecord, own: Facts | None, base: Facts) -> str | None:
+    reasons = {}
+    for name in sorted(name for name, _ in arm.switches.items() ^ baseline.switches.items()):
+        fact = f"mitigation.{name}"
+        if own is None:  # What is off in the baseline, and cannot be on, needs no boot to be switched off.
+            stuck = arm.switches.get(name) is False and not base.get(fact)
+        else:
+            stuck = own.get(fact) == base.get(fact)
+        reasons[name] = stuck and ((own or {}).get(INERT + name) or base.get(INERT + name))
+    if all(reasons.values()):
+        return "; ".join(dict.fromkeys(map(str, reasons.values())))
+    if own is not None and not any(map(_is_state, differing(base, own))):
+        return _SAME
+    return None
+
+
+def _is_state(fact: str) -> bool:
+    """On Windows the registry's value is recorded too, and is only a wish."""
+    return fact.startswith(("mitigation.", "vulnerability.")) and fact != "vulnerability.registry_switch"
+
+
+def idle_switches(arm: ArmRecord, boot: BootRecord) -> Iterator[str]:
+    """Notes for an arm that is measured, though some of its switches do nothing."""
+    for name, position in arm.switches.items():
+        why = boot.before.get(INERT + name)
+        if why and (isinstance(position, str) or bool(boot.before.get(f"mitigation.{name}")) != position):
+            yield f"the switch {name} had no effect, since {why}"

@@ -1,0 +1,86 @@
+"""What each mitigation costs, from the arms that switch it off.
+
+A cost is the share of the baseline's time that the arm saves. Unlike changes of a rate, these add up.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import expm1
+
+from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
+from patchlab_analysis.records.run import ArmRecord, RunRecord
+from patchlab_analysis.stats.estimate import by_boot, group, mean_and_interval
+
+FEWEST_ARMS = 2
+
+
+@dataclass(frozen=True)
+class Cost:
+    arm: str
+    share: float
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    host: str
+    cell: str
+    parts: list[Cost]  # The largest first.
+    whole: Cost | None
+    shortfall: Cost | None  # The whole, less the sum of the parts. Its `arm` is that of the whole.
+
+
+def rankings(run: RunRecord, analysis: Analysis) -> Iterator[Ranking]:
+    arms = {arm.name: arm for arm in run.arms if arm.only_switches and set(arm.switches.values()) == {False}}
+    if len(arms) < FEWEST_ARMS:
+        return
+    places: dict[tuple[str, str], list[Comparison]] = {}
+    for each in analysis.comparisons:
+        if each.arm in arms and each.verdict is not Verdict.INVALID and each.change is not None:
+            places.setdefault((each.host, each.cell), []).append(each)
+    for (host, cell), found in places.items():
+        whole = next((each for each in found if "all" in arms[each.arm].switches), None)
+        parts = _disjoint([each for each in found if each is not whole], arms)
+        yield Ranking(
+            host,
+            cell,
+            sorted(map(_cost, parts), key=lambda cost: -cost.share),
+            whole and _cost(whole),
+            _shortfall(analysis, whole, parts) if whole and parts else None,
+        )
+
+
+def _disjoint(found: list[Comparison], arms: dict[str, ArmRecord]) -> list[Comparison]:
+    """An arm with several switches stands in for them where none of them works alone."""
+    parts, taken = [], set[str]()
+    for each in sorted(found, key=lambda each: len(arms[each.arm].switches)):
+        if taken.isdisjoint(arms[each.arm].switches):
+            parts.append(each)
+            taken.update(arms[each.arm].switches)
+    return parts
+
+
+def _cost(found: Comparison) -> Cost:
+    def saved(change: float) -> float:
+        return -change if found.better == "lower" else 1 - 1 / max(1 + change, 1e-12)
+
+    bounds = sorted(saved(bound) for bound in (found.low, found.high) if bound is not None)
+    low, high = bounds or (None, None)
+    return Cost(found.arm, saved(found.change or 0), low, high)
+
+
+def _shortfall(analysis: Analysis, whole: Comparison, parts: list[Comparison]) -> Cost | None:
+    own = (each for each in analysis.dataset.samples if (each.host, each.cell) == (whole.host, whole.cell))
+    logs = {
+        arm: by_boot(samples).rounds
+        for arm, samples in group(own)[whole.host, whole.cell, whole.metric].items()
+    }
+    baseline, sign = logs[analysis.dataset.design.baseline], 1 if whole.better == "lower" else -1
+
+    def saved(arm: str, number: int) -> float:
+        return -expm1(sign * (logs[arm][number] - baseline[number]))
+
+    rounds = sorted(set(baseline).intersection(*(logs[each.arm] for each in (whole, *parts))))
+    gaps = [saved(whole.arm, n) - sum(saved(part.arm, n) for part in parts) for n in rounds]
+    return Cost(whole.arm, *mean_and_interval(gaps)) if gaps else None

@@ -1,0 +1,37 @@
+"""The mitigations, ranked by what they cost, and those that do not apply."""
+
+from collections.abc import Iterator
+
+from patchlab_analysis.costs import Cost
+from patchlab_analysis.report import facts, words
+from patchlab_analysis.report.page import Block, Row, Table
+from patchlab_analysis.report.study import ReportedRun
+
+
+def ranked(study: ReportedRun) -> Iterator[Block]:
+    if not study.costs:
+        return
+    yield (
+        "A cost is the share of the baseline's time that is saved with the mitigation off. "
+        "The parts need not add up to the whole: one switch can take others with it, "
+        "and some mitigations can be switched off only together."
+    )
+    for each in study.costs:
+        rows = [_row(cost.arm, cost) for cost in each.parts]
+        rows += [_row(f"The whole: {each.whole.arm}", each.whole)] if each.whole else []
+        rows += [_row("The parts fall short of it by", each.shortfall)] if each.shortfall else []
+        yield Table(f"{each.cell} on {facts.labelled(study.dataset, each.host)}", rows, ("Cost", "Interval"))
+
+
+def _row(name: str, cost: Cost) -> Row:
+    return {"Arm": name, "Cost": words.percent(cost.share), "Interval": words.interval(cost)}
+
+
+def not_applicable(study: ReportedRun) -> Iterator[Block]:
+    rows: list[Row] = [
+        {"Arm": arm, **study.host_column(host), "Why": why}
+        for (host, arm), why in study.dataset.not_applicable.items()
+    ]
+    if rows:
+        yield "These arms cannot differ from the baseline, so they were not compared with it."
+        yield Table(study.stamp("Not applicable on this host"), rows)

@@ -1,1 +1,0 @@
-"""Method 1: t intervals of log-ratios, with the error shared among the cells and the planned looks."""

@@ -1,0 +1,36 @@
+# An arm's own registry values. Each is named in full, as HKLM\KEY\NAME.
+
+function Split-RegistryName([string]$FullName) {
+    $cut = $FullName.LastIndexOf('\')
+    $FullName.Substring(5, $cut - 5), $FullName.Substring($cut + 1)
+}
+
+function Set-ArmRegistry([string]$State, $Values) {
+    $null = Restore-Originals $State 'registry'
+    if (-not $Values) { return }
+    foreach ($each in $Values.GetEnumerator()) {
+        $key, $name = Split-RegistryName $each.Key
+        $found = Get-RegistryValue $key $name
+        if ($null -ne $found -and (Get-RegistryType $key $name) -notin 'REG_DWORD', 'REG_SZ') {
+            Deny-Request "$($each.Key) is neither a DWORD nor a plain string, so it could not be put back"
+        }
+        $null = Set-Setting $State 'registry' $key $name $each.Value
+    }
+}
+
+function Get-RegistryType([string]$Key, [string]$Name) {
+    $listed = (Invoke-Program reg.exe 'query', "HKLM\$Key", '/v', $Name).Output
+    if ("$listed" -cmatch '\s(REG_[A-Z_]+)(\s|$)') { $Matches[1] }
+}
+
+function Read-RegistryFacts($State, $Request) {
+    $facts = @{}
+    foreach ($fact in @($Request['settings']) -like 'registry.*') {
+        $key, $name = Split-RegistryName $fact.Substring('registry.'.Length)
+        $value = Get-RegistryValue $key $name
+        # PowerShell may give a DWORD as a signed number.
+        if ($value -is [int] -and $value -lt 0) { $value = [long]$value + 4294967296 }
+        $facts[$fact] = if ($value -is [array]) { "$value" } else { $value }
+    }
+    $facts
+}
