@@ -46,7 +46,7 @@ def rankings(run: RunRecord, analysis: Analysis) -> Iterator[Ranking]:
             host,
             cell,
             sorted(map(_cost, parts), key=lambda cost: -cost.share),
-            whole and _cost(whole),
+            _cost(whole) if whole else None,
             _shortfall(analysis, whole, parts) if whole and parts else None,
         )
 

@@ -15,7 +15,7 @@ from patchlab.patches import catalogue
 from patchlab.patches.model import Patch
 from patchlab.plan.model import Plan
 from patchlab.plan.planner import make_plan
-from patchlab.run.inputs import job_file
+from patchlab.run.inputs import job_file, program_file
 from patchlab.study.loader import load_study
 from patchlab.study.model import Study
 from patchlab_analysis.errors import InputError, NewerFormatError
@@ -47,7 +47,8 @@ class Archived:
         return [cell.id for cell in self.run.cells] if self.run.narrowed else None
 
     def plan(self, hosts: list[Host], rounds: int | None = None) -> Plan:
-        return make_plan(load_study(self.file), hosts, only=self.only, **self.options(rounds))
+        study = load_study(self.file)
+        return make_plan(study, hosts, only=self.only, explains=self.run.explains, **self.options(rounds))
 
 
 def stage(archive: Archive, folder: Path) -> Archived:
@@ -78,6 +79,13 @@ def stage(archive: Archive, folder: Path) -> Archived:
         each = entry.workload
         places = [moved(name, typed, typed in each.bundled_files()) for typed in each.named_files]
         tree["workloads"][name] |= each.naming(places)
+    for name, arm in study.arms.items():
+        for place in (kept := [program_file(name, typed) for typed in arm.programs]):
+            if not (inputs / place).is_file():
+                raise InputError(f"the archive lacks {place.name} of the arm {name}")
+            (folder / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(inputs / place, folder / place)
+            tree["arms"][name]["programs"] = [each.as_posix() for each in kept]
     file = folder / "study.yml"
     file.write_text(yaml.safe_dump(tree, sort_keys=False), encoding="utf-8")
     patches = catalogue.read(inputs / "patches.yml") if (inputs / "patches.yml").exists() else {}

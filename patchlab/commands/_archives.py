@@ -20,6 +20,16 @@ GATE_STATUSES = {
     "inconclusive": ExitStatus.INCONCLUSIVE,
 }
 
+lab_option = click.option(
+    "-i", "--inventory", help="A name or a path. Default: that of patch-tuesday.yml, or virtual."
+)
+
+
+def usual_inventory() -> str:
+    from patchlab.updates import settings
+
+    return settings.load().inventory if settings.FILE.exists() else "virtual"
+
 
 def unpacked(path: Path) -> Path:
     """A packed archive as a folder that lasts until the command ends. Any other path as it is."""

@@ -45,9 +45,8 @@ def command(
     wanted = checked([name.strip().lower() for names in formats for name in names.split(",")] or FORMATS, out)
     distinct = list({path.resolve(): path for path in archives}.values())
     if isinstance(found := judged(distinct, comparing), list):
-        studies = named(
-            [(evidence, stats.analyse(evidence.dataset)) for evidence in map(load_checked, found)]
-        )
+        loaded = [load_checked(folder, profiles=True) for folder in found]
+        studies = named([(evidence, stats.analyse(evidence.dataset)) for evidence in loaded])
     else:
         studies = named([(None, found)])
     written = write_studies(studies, out, wanted)

@@ -2,6 +2,7 @@
 
 import glob
 from dataclasses import dataclass
+from pathlib import Path
 
 from patchlab import image
 from patchlab.patches import catalogue as catalogues
@@ -119,7 +120,8 @@ def arm_record(study: Study, state: ArmState, baseline: ArmState) -> ArmRecord:
         factors=arm.factors,
         expected=_expected(state),
         declares=sorted({*_differences(study, state, baseline), *arm.declares}),
-        settings=arm.model_dump(mode="json", exclude_unset=True),
+        settings=arm.model_dump(mode="json", exclude_unset=True, exclude={"programs"})
+        | ({"programs": [Path(typed).name for typed in arm.programs]} if arm.programs else {}),
         one_way=arm.one_way,
         switches=arm.switches,
         only_switches=arm.switches != baseline.arm.switches

@@ -26,8 +26,9 @@ from patchlab.platforms.mitigations import near_misses
 from patchlab.study.model import MOST_ROUNDS, Study
 from patchlab.workloads.kind import Setting
 from patchlab.workloads.templates import IN_A_LAB, Templates
+from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.records.run import Claim, LeftOut, RunRecord
+from patchlab_analysis.records.run import Claim, Explained, LeftOut, RunRecord
 from patchlab_analysis.stats import method
 
 
@@ -57,10 +58,12 @@ def make_plan(
     catalogue: dict[str, Patch] | None = None,
     only: Collection[str] | None = None,
     templates: Path = IN_A_LAB,
+    explains: Explained | None = None,
 ) -> Plan:
     """`seed` and `rounds` overrule the study's. `null` plans the baseline against a copy of itself.
 
     `only` names the cells to keep. `templates` is the folder of those that replace bundled ones.
+    With `explains`, every job is profiled.
     """
     study = _with_one_engine(study)
     study = _against_itself(study) if null else study
@@ -78,6 +81,8 @@ def make_plan(
     if only is not None:
         kept = {*only, *(part for cell in cells if cell.record.id in only for part in cell.record.parts)}
         cells = [cell for cell in cells if cell.record.id in kept]
+    if explains:
+        _profile(cells, hosts)
     feasibility.refuse_unmeasurable(study, cells)
     demands, batches = demands_of(cells), plan_batches(study, cells)
     bindings = {host.name: bind_host(study, host, platforms, demands) for host in hosts}
@@ -104,6 +109,7 @@ def make_plan(
         stop=study.stop,
         null=null,
         arms_alike=_are_alike(study),
+        explains=explains,
         narrowed=only is not None,
         claims=_claims(study, {c.record.id for c in cells}, {c.cell: c.reason for c in left_out}),
         assumptions=[*study.assumptions, *filler.remarks],
@@ -143,6 +149,10 @@ def _cells(
     for host in unmanaged:
         feasibility.refuse_control(study, host)
 
+    programs = {
+        arm: tuple((file.name, sha256_of(file)) for file in study.programs_of(arm)) for arm in study.arms
+    }
+
     @cache
     def known(arm: str, device: str | None) -> Setting:
         family = platforms[arm]
@@ -150,12 +160,21 @@ def _cells(
 
     def setting(arm: str, workload: str, device: str | None) -> Setting:
         overrides, folder = study.arms[arm].workloads, study.folder_of(workload)
-        return replace(known(arm, device), overrides=overrides, folder=folder, templates=templates)
+        known_of_it = replace(known(arm, device), programs=programs[arm])
+        return replace(known_of_it, overrides=overrides, folder=folder, templates=templates)
 
     cells, left_out = plan_cells(study, setting)
     if unmanaged:
         feasibility.refuse_kernel_arguments(study, unmanaged[0], cells)
     return cells, left_out
+
+
+def _profile(cells: list[PlannedCell], hosts: list[Host]) -> None:
+    """On a host that is not the lab's own, other people's programs stay out of the archive."""
+    for cell in cells:
+        for job in [*cell.jobs.values(), *(job for jobs in cell.searches.values() for job in jobs.values())]:
+            job.asked.profile = "host" if all(host.managed for host in hosts) else "job"
+            job.packages = list(dict.fromkeys([*job.packages, "perf"]))
 
 
 def _with_one_engine(study: Study) -> Study:

@@ -4,7 +4,9 @@ import shlex
 import subprocess
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+from debian.debian_support import Version
 
 System = Literal["linux", "windows"]
 
@@ -24,6 +26,8 @@ class Family:
     patches_come_off: bool  # So arms with different patches can share an install.
     patch_keys: tuple[str, ...]  # The keys of a catalogue entry that not every family has.
     patches_move: tuple[str, ...]  # Patterns of facts, beyond those that any family's patch may move.
+
+    version_key: Callable[[str], Any]  # Sorts the versions of its packages.
 
     shell: tuple[str, ...]  # Runs the command line that is put after it.
     command_line: Callable[[Iterable[str]], str]
@@ -49,6 +53,7 @@ DEBIAN = Family(  # And its derivatives, such as Ubuntu: apt, dpkg and GRUB.
     patches_come_off=True,
     patch_keys=("kernel", "microcode", "kernel_arguments"),
     patches_move=("package.*", "packages.digest", "kernel.release", "kernel.build"),
+    version_key=Version,
     shell=("sh", "-c"),
     command_line=shlex.join,
     newline="\n",
@@ -69,6 +74,7 @@ WINDOWS = Family(  # And Windows Server.
     patches_come_off=False,
     patch_keys=("build", "ubr"),
     patches_move=("os.ubr", "kernel.*"),
+    version_key=Version,
     shell=("powershell", "-NoProfile", "-NonInteractive", "-Command"),
     command_line=subprocess.list2cmdline,
     newline="\r\n",

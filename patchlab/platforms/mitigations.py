@@ -70,7 +70,8 @@ def switches_in(argument: str) -> dict[str, Position]:
     key, equals, value = argument.partition("=")
     word = key.replace("-", "_") + equals + value
     for name, row in SWITCHES.items():
-        for position in (True, False, *row.modes):
+        positions: list[Position] = [True, False, *row.modes]
+        for position in positions:
             if word in row.arguments(position) or (position is False and word in row.aliases):
                 return {name: position}
     return {}

@@ -21,6 +21,9 @@ def briefing(archived: Archived, plan: Plan, inventory: Inventory) -> str:
     """The plan comes last, since it ends with the disks that are erased."""
     sections = {
         "The study's own commands. On a managed host they run with full rights": _commands(archived, plan),
+        "The study's own programs, which those commands can run. Their contents are not shown": _programs(
+            plan
+        ),
         "The study's own job files": _job_files(archived),
         "The study's own job templates. Their jobs can run anything, and write to any disk": _templates(plan),
         "Patch files, installed with full rights": _patches(plan),
@@ -65,6 +68,13 @@ def _commands(archived: Archived, plan: Plan) -> Iterator[str]:
     )
     for command in dict.fromkeys(commands):
         yield from _quoted(command)
+
+
+def _programs(plan: Plan) -> list[str]:
+    found = (
+        each for arm in plan.arms.values() for job in arm.jobs.values() for each in job.asked.programs.items()
+    )
+    return [f"{name}, SHA-256 {sha256}" for name, sha256 in dict.fromkeys(found)]
 
 
 def _job_files(archived: Archived) -> Iterator[str]:

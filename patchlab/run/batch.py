@@ -1,5 +1,6 @@
 """What a host is to do in one boot, as the agent takes it."""
 
+import base64
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +13,8 @@ from patchlab.plan.model import Plan
 from patchlab.run.attempt import Attempt
 from patchlab.run.schedule import SEARCH_ROUND, Step
 from patchlab.workloads.job import Job
-from patchlab_analysis.records.folder import folder_name, raw_folder
+from patchlab_analysis.disk import sha256_of
+from patchlab_analysis.records.folder import Archive, folder_name, raw_folder
 
 if TYPE_CHECKING:
     from patchlab_agent.protocol.batch import BatchOrder, JobOrder, MeterOrder
@@ -44,6 +46,17 @@ def batch(plan: Plan, host: Host, attempt: Attempt) -> "BatchOrder":
         },
         "jobs": [{"folder": at.as_posix(), "device": on, "job": job_order(job)} for on, at, job in jobs],
         "meter": meter_order(host.meter) if host.meter else None,
+    }
+
+
+def programs_for(work: "BatchOrder", archive: Archive) -> dict[str, str]:
+    """From the archive, so that a resumed run has the same ones."""
+    wanted = {sha256 for each in work["jobs"] for sha256 in each["job"]["asked"]["programs"].values()}
+    kept = {sha256_of(file): file for file in archive.data.glob("inputs/programs/*/*")}
+    return {
+        sha256: base64.b64encode(file.read_bytes()).decode()
+        for sha256, file in kept.items()
+        if sha256 in wanted
     }
 
 

@@ -20,7 +20,7 @@ from patchlab.plan.model import Plan
 from patchlab.playbooks import Failure, play
 from patchlab.run import inputs, preflight, variables
 from patchlab.run.attempt import Attempt, Stage, outcome
-from patchlab.run.batch import batch, longest_seconds
+from patchlab.run.batch import batch, longest_seconds, programs_for
 from patchlab.run.budget import planned_seconds
 from patchlab.run.images import Source
 from patchlab.run.schedule import Step
@@ -154,6 +154,7 @@ class HostRunner:
 
     def _measure(self, playbook: str, attempt: Attempt, given: Variables) -> Failure | None:
         work = batch(self.plan, self.host, attempt)
+        work["programs"] = programs_for(work, self.archive)
         # In memory, since it may hold a meter's password.
         with tempfile.TemporaryFile("w", encoding="utf-8", dir="/dev/shm") as batch_file:
             json.dump(work, batch_file)

@@ -107,6 +107,10 @@ def job_file(workload: str, typed: str) -> Path:
     return Path("files", folder_name(workload), Path(typed).name)
 
 
+def program_file(arm: str, typed: str | Path) -> Path:
+    return Path("programs", folder_name(arm), Path(typed).name)
+
+
 def require_same_study(archive: Archive, study: Path) -> None:
     stored = (archive.data / "inputs" / "study.yml").read_text(encoding="utf-8")
     _require_same(stored, dump_study(load_study(study)), study)
@@ -150,6 +154,8 @@ def _job_files(study: Study) -> Iterator[tuple[Path, Path]]:
         for typed in entry.workload.named_files:
             if (file := study.folder_of(name) / typed).is_file():  # Else it is a bundled trace.
                 yield job_file(name, typed), file
+    for arm in study.arms:
+        yield from ((program_file(arm, file), file) for file in study.programs_of(arm))
 
 
 def _disks_of(study: Study) -> set[str]:

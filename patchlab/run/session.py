@@ -74,7 +74,9 @@ def release(run: OpenRun, log: Console) -> None:
 def conclude(archive: Archive) -> Analysis:
     """Write the report and seal the archive."""
     found = (
-        load_checked(archive.root, own=True) if archive.sealed else evidence.load(archive.root, sealing=True)
+        load_checked(archive.root, own=True, profiles=True)
+        if archive.sealed
+        else evidence.load(archive.root, sealing=True)
     )
     analysis = stats.analyse(found.dataset)
     if not archive.sealed:

@@ -17,6 +17,7 @@ from patchlab.study.loader import load_study
 from patchlab.workloads.templates import IN_A_LAB
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.records.folder import Archive, folder_name
+from patchlab_analysis.records.run import Explained
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ def new(
     catalogue: dict[str, Patch] | None = None,
     cells: Collection[str] | None = None,
     templates: Path = IN_A_LAB,
+    explains: Explained | None = None,
 ) -> Iterator[OpenRun]:
     study_path = paths.find("study", study_name, paths.studies())
     study = load_study(study_path)
@@ -53,6 +55,7 @@ def new(
         catalogue=catalogue,
         only=cells,
         templates=templates,
+        explains=explains,
     )
     if plan.unrunnable:
         raise InputError("\n".join([f"{study_path} can be planned, but not run:", *plan.unrunnable]))

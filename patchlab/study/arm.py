@@ -102,6 +102,8 @@ class Arm(Strict):
     """Linux's kernel parameters, set after each boot."""
     registry: Annotated[Registry, MAY_BE_BLANK, SerializeAsAny()] = {}
     """Windows' registry values, set before each boot. A number becomes a DWORD."""
+    programs: Names = []
+    """Files from the study's folder, such as two builds of a program. They go beside each command."""
     driver: Name | None = None
     """The storage driver to install."""
     bios: Annotated[Bios, MAY_BE_BLANK] = Bios()

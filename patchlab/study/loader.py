@@ -78,6 +78,9 @@ def _check_arm(study: Study, name: str) -> None:
     if arm.workloads != Overrides() and not synthetic:
         cause = "this changes synthetic I/O only, and the study has none"
         raise study.mistake(["arms", name, "workloads"], cause, "Add such a workload, or remove this key.")
+    if arm.programs and not any(entry.workload.takes_programs for entry in study.workloads.values()):
+        cause = "only a `command` runs them, and the study has none"
+        raise study.mistake(["arms", name, "programs"], cause, "Add such a workload, or remove this key.")
     if arm.image:
         _known(study, ["arms", name, "image"], arm.image, "image", image.catalogue())
     elif any(other.image for other in study.arms.values()):

@@ -16,6 +16,7 @@ from patchlab_analysis.dataset import DEFAULT_MARGIN, DEFAULT_TOLERANCE, Stop
 
 FORMAT = 1
 MOST_ROUNDS = 1000
+LARGEST_PROGRAMS = 64 * 2**20
 
 RoundCount = Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
 
@@ -155,6 +156,22 @@ class Study(Strict):
         """Where the workload's relative paths start: beside the study that states them."""
         entry = self._source.nearest(["workloads", workload])[0]
         return (entry.child("file") or entry.child("files") or entry).file.parent
+
+    def programs_of(self, arm: str) -> list[Path]:
+        """A null run's second arm is not in the file, and has the baseline's."""
+        keys: list[Key] = [
+            "arms",
+            arm if arm in self._source.nearest(["arms"])[0].entries else self.baseline,
+            "programs",
+        ]
+        files = [self._source.nearest(keys)[0].file.parent / typed for typed in self.arms[arm].programs]
+        if missing := [file for file in files if not file.is_file()]:
+            raise self.mistake(keys, f"there is no file {missing[0]}", "Build it, or correct the path.")
+        if len({file.name for file in files} - {"target"}) < len(files):
+            raise self.mistake(keys, "two files have one name, or one is called `target`", "Rename one.")
+        if sum(file.stat().st_size for file in files) > LARGEST_PROGRAMS:
+            raise self.mistake(keys, "they are larger than the limit of 64 MiB", "Make them a package.")
+        return files
 
     def devices_of(self, arm: str) -> dict[str, Device]:
         return self.devices | self.arms[arm].devices

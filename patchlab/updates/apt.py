@@ -73,6 +73,21 @@ class Apt:
         """The version of each that apt prefers, where it comes from a repository."""
         return {offer["Package"]: offer for offer in self._show(names, "--no-all-versions")}
 
+    def names(self) -> list[str]:
+        return self._run("apt-cache", "pkgnames").split()
+
+    def releases(self, names: list[str], following: str | None) -> dict[str, dict[str, Packages]]:
+        """By version, these packages and all that they need with `following` in its name."""
+        found: dict[str, dict[str, Packages]] = {}
+        asked: set[str] = set()
+        while wanted := set(names) - asked:
+            asked |= wanted
+            for offer in self._show(wanted, "--all-versions"):
+                found.setdefault(offer["Version"], {})[offer["Package"]] = offer
+                needed = (choices[0]["name"] for choices in offer.relations["depends"] or [])
+                names = [*names, *(name for name in needed if following and following in name)]
+        return found
+
     def installing(self, wanted: Versions) -> set[str]:
         """All that apt would install for these. Raises AptError if it cannot, or would remove a package."""
         said = self._run("apt-get", "--simulate", "install", *_pinned(wanted))
@@ -137,7 +152,7 @@ class Apt:
             (self._root / file).write_text("".join(f"{entry(*each)}{last}\n\n" for each in versions.items()))
 
     def _show(self, names: Collection[str], option: str) -> list[Packages]:
-        listed = names and set(self._run("apt-cache", "pkgnames").split()).intersection(names)
+        listed = names and set(self.names()).intersection(names)
         said = self._run("apt-cache", "show", option, *sorted(listed)) if listed else ""
         entries = Packages.iter_paragraphs(said, use_apt_pkg=False)
         return [entry for entry in entries if entry.get("Filename", "known") != "known"]

@@ -39,7 +39,7 @@ def supply(
     with exclusive(own.with_suffix(".lock"), wait=True):
         pins = read_record(Pins, own) if own.exists() else None
         if not pins or not all(cache.has(pin.sha256) for pin in pins.packages.values()):
-            found = _download(packages, database, _repository(release, image))
+            found = _download(packages, database, repository_of(release, image))
             write_record(pins := Pins(wanted=sorted(packages), release=release, packages=found), own)
         if record_folder:
             _record(pins, Path(record_folder) / name)
@@ -53,9 +53,9 @@ def _record(pins: Pins, file: Path) -> None:
     write_record(pins, file)
 
 
-def _repository(release: str, name: str | None) -> Repository:
+def repository_of(release: str | None, name: str | None) -> Repository:
     kinds = [image.find(name)] if name else image.catalogue().values()
-    kind = next((kind for kind in kinds if kind.settings.get("suite") == release), None)
+    kind = next((kind for kind in kinds if release in (None, kind.settings.get("suite"))), None)
     if not kind:
         raise InputError(f"no image is of the release {release!r}, so the controller knows no mirror for it")
     if not (mirror := kind.settings.get("mirror") or image.default_mirror(kind.distribution)):

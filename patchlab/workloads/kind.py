@@ -77,6 +77,7 @@ class Setting:
     folder: Path = Path()  # The study's, where its files are.
     path: str | None = None  # The test file on Windows, where the inventory gives it.
     may_poll: bool = True  # False where the target is known not to be a plain NVMe drive.
+    programs: tuple[tuple[str, str], ...] = ()  # The name and SHA-256 of each of the arm's.
     templates: Templates = Templates()  # noqa: RUF009 (shared, so that each is compiled once)
 
     def script(self, tool: str, **values: object) -> Job:
@@ -94,6 +95,7 @@ class BaseWorkload(Strict):
     file_key: ClassVar[str] = ""  # The key that names its files, as one path or a list.
     runs_own_commands: ClassVar[bool] = True  # The study's words, which `reproduce` must show first.
     takes_overrides: ClassVar[bool] = False
+    takes_programs: ClassVar[bool] = False
 
     @abstractmethod
     def loads(self, name: str, tools: Collection[str]) -> list["Load"]:

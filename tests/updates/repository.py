@@ -56,7 +56,7 @@ class Signer:
 
 
 def package(name, version, files=None, **fields):
-    """With `files`, a text for each path, it is a real .deb. Without, it is only something to download."""
+    """With `files`, a text or a program for each path, it is a real .deb. Else it only downloads."""
     control = {"Package": name, "Version": version, "Architecture": "amd64", "Maintainer": "Nobody"}
     control |= {key.replace("_", "-"): value for key, value in fields.items()} | {"Description": "For tests"}
     text = "".join(f"{key}: {value}\n" for key, value in control.items())
@@ -68,7 +68,8 @@ def _deb(control, files):
         root, deb = Path(folder, "root"), Path(folder, "built.deb")
         for name, text in (files | {"DEBIAN/control": control}).items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_text(text)
+            (root / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+            (root / name).chmod(0o755 if isinstance(text, bytes) else 0o644)
         subprocess.run(
             ["dpkg-deb", "--root-owner-group", "--build", root, deb], check=True, capture_output=True
         )

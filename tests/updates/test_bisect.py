@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from patchlab.causes.search import BisectStep, search
 from patchlab.errors import LabError
-from patchlab.updates.search import BisectStep, search
 from tests.lab.runs import files
 from tests.updates.lab import DEEP, SMALL
 from tests.updates.repository import package

@@ -25,10 +25,11 @@ class CheckedEvidence(Evidence):
     distrust: list[str] = field(default_factory=list)  # Why the archive may not be what its run left.
 
 
-def load_checked(path: Path, *, own: bool = False) -> CheckedEvidence:
+def load_checked(path: Path, *, own: bool = False, profiles: bool = False) -> CheckedEvidence:
     """Like `load`, but every comparison is invalid if the archive cannot be trusted.
 
     `own` waives PATCHLAB_SIGNERS, for an archive that the caller has just made or verified.
+    `profiles` lets in an archive that `explain` made.
     """
     distrust = objections(Archive(path), own=own)
     try:
@@ -37,6 +38,10 @@ def load_checked(path: Path, *, own: bool = False) -> CheckedEvidence:
         if distrust and Archive(path).sealed:
             raise DamagedError(f"{path}: {distrust[0]}") from error
         raise
+    if evidence.run.explains and not profiles:
+        raise InputError(
+            f"{path}: it holds profiles. Measurements are in the run {evidence.run.explains.run}."
+        )
     if evidence.finished and not distrust and agreement.was_planned(evidence.archive):
         distrust = _summed_up("the archive contradicts itself", _against_results(evidence))
     evidence.dataset.faults += [

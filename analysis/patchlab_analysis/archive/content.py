@@ -46,4 +46,5 @@ def _digest(job: _Job) -> str:
         for name, text in job.files.items()
     }
     parts = job.argv, job.setup, job.environment, files, job.asked.get("rule"), job.asked.get("result")
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:8]
+    programs = [job.asked["programs"]] if job.asked.get("programs") else []
+    return hashlib.sha256(json.dumps([*parts, *programs], sort_keys=True).encode()).hexdigest()[:8]

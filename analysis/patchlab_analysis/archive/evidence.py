@@ -115,4 +115,5 @@ def _empty_dataset(run: RunRecord, hosts: list[HostRecord]) -> Dataset:
 def _labels(run: RunRecord, host: HostRecord) -> tuple[str, ...]:
     is_null = run.null or run.arms_alike
     labels = {"virtual host": host.virtual, BY_PROCESS: not host.reboots, "null run": is_null}
+    labels["profiled"] = bool(run.explains)
     return tuple(label for label, applies in labels.items() if applies)

@@ -94,7 +94,8 @@ def trusted(path: Path, *, with_raw: bool) -> Iterator[Archive]:
         if folder.is_file():
             raise InputError(f"{path}: it is damaged, or no packed archive")
         archive = Archive(folder, left_packed)
-        archive.run()
+        if archive.run().explains:
+            raise InputError(f"{path}: it holds profiles, and a history is of measurements")
         if not archive.sealed:
             raise InputError(f"{path}: bagit.txt is missing. {UNFINISHED}")
         if reasons := load_checked(folder).distrust if with_raw else objections(archive):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PositiveFloat
 
 from patchlab_analysis.results import Scalar
 
@@ -29,6 +29,8 @@ class JobRequest(BaseModel):
     rule: FigureRule | None = None
     result: str | None = None  # The one to take, where a reader finds several.
     staggered: bool | None = None  # fio reports each job by itself, since some start late.
+    programs: dict[str, str] = {}  # By name, the SHA-256 of each that the arm puts in the working folder.
+    profile: Literal["host", "job"] | None = None  # What perf samples while the job runs.
 
 
 class ToolRun(BaseModel):
@@ -46,6 +48,12 @@ class Power(BaseModel):
     error: str = ""
 
 
+class ProfileWindow(BaseModel):
+    hertz: PositiveFloat
+    seconds: PositiveFloat  # That `profile.out` covers.
+    counted_seconds: PositiveFloat  # That `counters.out` covers.
+
+
 class JobOutcome(BaseModel):
     failure: str = ""
     asked: JobRequest
@@ -55,3 +63,4 @@ class JobOutcome(BaseModel):
     interrupts: int | None = None  # Of the disks' controllers, where they can be counted.
     telemetry_samples: int = 0
     power: Power | None = None
+    profile: ProfileWindow | None = None

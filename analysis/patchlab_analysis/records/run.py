@@ -76,6 +76,13 @@ class LeftOut(BaseModel):
     reason: str
 
 
+class Explained(BaseModel):
+    """The archive whose change a run of profiles explains."""
+
+    run: str
+    manifest_sha256: str
+
+
 class RunRecord(BaseModel):
     """`run.json`: all that the analysis needs to know of the plan."""
 
@@ -96,6 +103,7 @@ class RunRecord(BaseModel):
     null: bool = False
     arms_alike: bool | None = None  # The study asks for the same in every arm. 97f959b did not record it.
     narrowed: bool = False  # Only some of the study's cells were planned, as in a bisection.
+    explains: Explained | None = None
     versions: dict[str, str] = {}
     claims: list[Claim] = []
     assumptions: list[str] = []

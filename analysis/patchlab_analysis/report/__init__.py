@@ -76,5 +76,8 @@ def render(studies: Sequence["ReportedRun"], wanted: Collection[str] = FORMATS) 
 
         markup, assets = html.render(page, ASSETS)
         texts.update({f"{ASSETS}/{name}": text for name, text in assets.items()})
+        texts.update(
+            {name: text for each in studies for name, text in sections.profiles.folded(each).items()}
+        )
         texts[FORMATS["html"]] = markup
     return texts

@@ -2,13 +2,16 @@
 
 import json
 import math
-from dataclasses import asdict, fields
-from typing import Any
+from dataclasses import asdict, astuple, fields
+from typing import TYPE_CHECKING, Any
 
 from patchlab_analysis.comparisons import Analysis, Comparison
 from patchlab_analysis.dataset import Dataset
 from patchlab_analysis.report import facts
 from patchlab_analysis.report.summary import headline
+
+if TYPE_CHECKING:
+    from patchlab_analysis.archive.profiles import Added, Explanation
 
 FORMAT = 1
 _FIELDS = [field.name for field in fields(Comparison)]  # `asdict` would copy each value, slowly.
@@ -40,6 +43,19 @@ def analysis(found: Analysis) -> Document:
             {"host": host, "arm": arm, "reason": why} for (host, arm), why in dataset.not_applicable.items()
         ],
         "notes": [*dataset.notes, *found.notes],
+    }
+
+
+def explanation(found: "Explanation") -> Document:
+    def rows(added: "list[Added]", unit: str) -> list[Document]:
+        keys = "name", f"before_{unit}", f"added_{unit}", "low", "high"
+        return [dict(zip(keys, astuple(each), strict=True)) for each in added]
+
+    return {
+        **{name: getattr(found, name) for name in ("host", "cell", "arm", "operation", "rounds")},
+        "total": rows([found.total], "ns_per_op")[0],
+        "functions": rows(found.functions, "ns_per_op"),
+        "counters": rows(found.counters, "per_op"),
     }
 
 

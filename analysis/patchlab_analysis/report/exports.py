@@ -54,6 +54,7 @@ def _study(study: ReportedRun, analysis: Document) -> Document:
         "notes": analysis["notes"],
         "claims": [_claim(result) for result in study.claims],
         "costs": [asdict(ranking) for ranking in study.costs],
+        "profiles": list(map(documents.explanation, study.profiles)),
         "noise_floor": [asdict(floor) for floor in study.noise_floor],
         "installs": evidence.installs if evidence else {},
         "differences": [asdict(difference) for difference in evidence.differences] if evidence else [],

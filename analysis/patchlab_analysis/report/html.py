@@ -7,7 +7,7 @@ import jinja2
 from markupsafe import Markup
 
 from patchlab_analysis.report import words
-from patchlab_analysis.report.page import Forest, Page, Panels, Trend
+from patchlab_analysis.report.page import Flame, Forest, Page, Panels, Trend
 
 TREND_WIDTH, TREND_HEIGHT = 84, 18
 
@@ -35,11 +35,17 @@ def render(page: Page, assets: str) -> tuple[str, dict[str, str]]:
     return environment.get_template("report.html.j2").render(page=page, assets=assets), needed
 
 
-def _draw(needed: dict[str, str], plot: Forest | Panels) -> str:
-    from patchlab_analysis.report.plots import forest, panels  # Only a plot needs Matplotlib.
+def _draw(needed: dict[str, str], plot: Forest | Panels | Flame) -> str:
+    from patchlab_analysis.report.plots import flame, forest, panels  # Only a plot needs Matplotlib.
 
     name = f"plot-{len(needed):02}.svg"
-    needed[name] = forest.draw(plot) if isinstance(plot, Forest) else panels.draw(plot)
+    match plot:
+        case Forest():
+            needed[name] = forest.draw(plot)
+        case Panels():
+            needed[name] = panels.draw(plot)
+        case Flame():
+            needed[name] = flame.draw(plot)
     return name
 
 

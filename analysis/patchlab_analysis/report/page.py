@@ -88,7 +88,17 @@ class Panels:
     panels: list[Panel]
 
 
-Block = str | Table | Bullets | Forest | Panels
+@dataclass(frozen=True)
+class Flame:
+    """Nanoseconds by stack, in the baseline and in the arm."""
+
+    caption: str
+    stamp: str
+    before: dict[str, float]
+    after: dict[str, float]
+
+
+Block = str | Table | Bullets | Forest | Panels | Flame
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from functools import cached_property
 from statistics import fmean
 
 from patchlab_analysis import claims, costs, stats
+from patchlab_analysis.archive import profiles
 from patchlab_analysis.archive.evidence import UNFINISHED, Evidence
 from patchlab_analysis.comparisons import Analysis, Verdict
 from patchlab_analysis.dataset import Dataset
@@ -63,6 +64,10 @@ class ReportedRun:
     @cached_property
     def costs(self) -> list[costs.Ranking]:
         return list(costs.rankings(self.evidence.run, self.analysis)) if self.evidence else []
+
+    @cached_property
+    def profiles(self) -> list[profiles.Explanation]:
+        return profiles.explanations(self.evidence, self.analysis) if self.evidence else []
 
     @cached_property
     def noise_floor(self) -> list[stats.NoiseFloor]:

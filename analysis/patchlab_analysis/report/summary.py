@@ -20,6 +20,7 @@ CAVEATS = {
     "virtual host": "measured on a virtual host",
     "in part: virtual host": "measured in part on a virtual host",
     "null run": "this is a null run",
+    "profiled": "the profiler slowed these boots, so their figures are no measurement",
 }
 
 

@@ -17,13 +17,23 @@ from patchlab_analysis.stats import noise_floor
 
 if TYPE_CHECKING:
     from patchlab_analysis.records.run import RunRecord
+    from patchlab_analysis.report.study import ReportedRun
 
 STYLES = {Verdict.REGRESSED: "bold red", Verdict.IMPROVED: "bold green", Verdict.INVALID: "bold magenta"}
 MOST_NAMES = 3
 MOST_OTHERS = 10
 OTHERS = "Other metrics that moved, and give no verdict: "
 CONFIDENCE = "The verdicts' intervals hold together with 95% confidence."
-RIGHT_ALIGNED = ("Before", "After", "Change", "Cost", "Interval", "Noise", "Smallest detectable change")
+RIGHT_ALIGNED = (
+    "Before",
+    "After",
+    "Change",
+    "Cost",
+    "Added",
+    "Interval",
+    "Noise",
+    "Smallest detectable change",
+)
 GAP, NARROWEST = 2, 60
 
 Row = dict[str, Text]
@@ -107,6 +117,18 @@ def show_run(run: "RunRecord", analysis: Analysis, console: Console) -> None:
                 say(console, f"Contradicted: {claim.name}: published {claim.published}, measured {ours}.")
 
 
+def show_profiles(study: "ReportedRun", console: Console) -> None:
+    from patchlab_analysis.report.sections import profiles
+
+    for each in study.profiles:
+        largest = sorted(each.functions, key=lambda function: -abs(function.added))[:MOST_OTHERS]
+        rows = profiles.rows([each.total, *largest], "Function", "ns")
+        say(console, profiles.title(study, each), "bold")
+        _show_rows([{key: _text(console, str(entry)) for key, entry in row.items()} for row in rows], console)
+        console.print()
+    say(console, profiles.BLIND_SPOTS, "dim")
+
+
 def show_noise_floor(analysis: Analysis, console: Console) -> None:
     """Print what the lab can resolve, from a run of the baseline against itself."""
     floors = noise_floor(analysis)
@@ -181,7 +203,7 @@ def _table(rows: list[Row], console: Console) -> Table:
     table.width = min(_width(rows), max(console.width, NARROWEST)) if console.is_terminal else _width(rows)
     for heading in headings:
         justify: JustifyMethod = "right" if heading in RIGHT_ALIGNED else "left"
-        table.add_column(heading, justify=justify, no_wrap=heading != "Cell", overflow="fold")
+        table.add_column(heading, justify=justify, no_wrap=heading != headings[0], overflow="fold")
     for row in rows:
         table.add_row(*(row.get(heading, "") for heading in headings))
     return table

@@ -124,7 +124,7 @@ def _run_jobs(state: Path, out: Path, batch: BatchOrder) -> Json:
         with devices.prepared(batch["devices"], batch["run"], batch["round"], state, out) as prepared:
             for item in batch["jobs"]:
                 target = prepared[item["device"]].target() if item["device"] else None
-                jobs.run(item["job"], target, out / item["folder"], batch["meter"])
+                jobs.run(item["job"], target, out / item["folder"], batch["meter"], batch.get("programs"))
                 require_room(out)
     except (HostError, OSError) as error:
         return failure(error)

@@ -143,6 +143,7 @@ class Command(BaseWorkload):
     timeout: Duration = 3600
 
     file_key = "files"
+    takes_programs = True
 
     @property
     def needs_device(self) -> bool:
@@ -162,6 +163,8 @@ class Command(BaseWorkload):
     def render(self, tool: str, setting: Setting) -> Job:
         if self.os not in (None, setting.platform.os):
             raise UnsupportedError(f"the command is for {self.os} only")
+        if setting.programs and setting.platform.os != "linux":
+            raise UnsupportedError("an arm's `programs` are for Linux only")
 
         def words(command: str | list[str] | None) -> list[str]:
             return [*setting.platform.shell, command] if isinstance(command, str) else command or []
@@ -172,7 +175,7 @@ class Command(BaseWorkload):
             environment=self.environment,
             files=_embedded([setting.folder / file for file in self.files], setting),
             os=setting.platform.os,
-            asked=self.figure.request,
+            asked=self.figure.request.model_copy(update={"programs": dict(setting.programs)}),
             needs="either" if self.device else "nothing",
             keep=self.figure.file,
             packages=self.packages,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from patchlab_analysis.report import facts, words
 from patchlab_analysis.report.page import Block, Bullets, Chapter, Page, Section, Table
-from patchlab_analysis.report.sections import arms, changes, costs, crosschecks, drives, figures
+from patchlab_analysis.report.sections import arms, changes, costs, crosschecks, drives, figures, profiles
 from patchlab_analysis.report.study import ReportedRun
 from patchlab_analysis.report.summary import headline
 
@@ -28,7 +28,7 @@ def _chapter(study: ReportedRun) -> Chapter:
         headline=headline([study.analysis]),
         question=study.evidence.run.question if study.evidence else "",
         labels=study.labels,
-        opening=list(changes.opening(study)),
+        opening=[] if study.profiles else list(changes.opening(study)),
         sections=[section for section in sections if section.blocks],
     )
 
@@ -68,6 +68,7 @@ def _method(study: ReportedRun) -> Iterator[Block]:
 
 
 SECTIONS = {
+    "Where the time went": profiles.where_the_time_went,
     "Before and after": changes.before_and_after,
     "What each mitigation costs": costs.ranked,
     "Not applicable": costs.not_applicable,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import json
 import os
 import shutil
@@ -21,7 +23,13 @@ LARGEST_OUTPUT = 64 * 2**20  # The most that the analysis reads.
 MOUNTS = Path("/proc/self/mounts")
 
 
-def run(job: JobOrder, target: Target | None, folder: Path, meter: MeterOrder | None = None) -> None:
+def run(
+    job: JobOrder,
+    target: Target | None,
+    folder: Path,
+    meter: MeterOrder | None = None,
+    programs: Json | None = None,
+) -> None:
     """A failing tool is recorded in `outcome.json`, not raised."""
     folder.mkdir(parents=True, exist_ok=True)
     outcome: Json = {"asked": job["asked"], "runs": [], "cpus": len(os.sched_getaffinity(0))}
@@ -32,7 +40,10 @@ def run(job: JobOrder, target: Target | None, folder: Path, meter: MeterOrder | 
         with _workspace(job, target) as work:
             processes = Processes(work, folder, job["timeout"], job["environment"])
             try:
-                _steps(job, processes, WatchedJob(job["asked"]["parameters"], disks, meter, outcome))
+                _place_programs(job, programs or {}, work)
+                _steps(
+                    job, processes, WatchedJob(job["asked"]["parameters"], disks, meter, outcome, processes)
+                )
             finally:
                 processes.end_all()
     except (HostError, OSError) as error:
@@ -43,6 +54,16 @@ def run(job: JobOrder, target: Target | None, folder: Path, meter: MeterOrder | 
             outcome.setdefault("failure", f"{file.name} is too large to keep; make the tool print less")
     write_json(folder / "outcome.json", outcome)
     time.sleep(job["idle"])
+
+
+def _place_programs(job: JobOrder, programs: Json, work: Path) -> None:
+    for name, sha256 in job["asked"].get("programs", {}).items():
+        content = base64.b64decode(programs.get(sha256, ""))
+        if Path(name).name != name or hashlib.sha256(content).hexdigest() != sha256:
+            raise HostError(f"the program {name!r} is not the one that was planned")
+        with (work / name).open("xb") as file:
+            file.write(content)
+        (work / name).chmod(0o700)
 
 
 def _steps(job: JobOrder, processes: Processes, watched: WatchedJob) -> None:

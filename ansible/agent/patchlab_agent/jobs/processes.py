@@ -90,7 +90,7 @@ class Processes:
 
     def end_all(self) -> None:
         for _ in range(_KILL_ROUNDS):
-            if not (alive := self._alive()):
+            if not (alive := self.alive()):
                 break
             for pid in alive:
                 with suppress(OSError):
@@ -99,7 +99,7 @@ class Processes:
         for child in self._children:
             child.poll()
 
-    def _alive(self) -> set[int]:
+    def alive(self) -> set[int]:
         """fio's workers and daemons leave their session, so parentage and a mark also count."""
         sessions = {child.pid for child in self._children}
         parents, ours = {}, set()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 from ..protocol.batch import MeterOrder
 from ..system import HostError, Json, read
+from .processes import Processes
 
 SYS_BLOCK = Path("/sys/block")
 INTERRUPTS = Path("/proc/interrupts")
@@ -25,6 +27,7 @@ class WatchedJob(NamedTuple):
     disks: tuple[str, ...]
     meter: MeterOrder | None
     outcome: Json
+    processes: Processes
 
 
 class Watcher(NamedTuple):
@@ -122,6 +125,12 @@ def power(job: WatchedJob) -> Iterator[None]:
         sample()
 
 
+def profile(job: WatchedJob) -> AbstractContextManager[None]:
+    from .profile import profiled
+
+    return profiled(job.outcome, job.processes.raw, [os.getpid(), *job.processes.alive()])
+
+
 @contextmanager
 def _every(seconds: float, work: Callable[[], None]) -> Iterator[None]:
     stop = threading.Event()
@@ -140,6 +149,7 @@ def _every(seconds: float, work: Callable[[], None]) -> Iterator[None]:
 
 
 WATCHERS = [
+    Watcher(lambda job: job.outcome["asked"].get("profile"), profile),  # First, since it ends slowly.
     Watcher(lambda job: "polled" in job.parameters, completion),
     Watcher(lambda job: job.parameters.get("telemetry"), telemetry),
     Watcher(lambda job: job.meter, power),

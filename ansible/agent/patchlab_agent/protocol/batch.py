@@ -97,7 +97,11 @@ class MeterOrder(TypedDict):
     regex: Optional[str]
 
 
-class BatchOrder(TypedDict):
+class _Carried(TypedDict, total=False):
+    programs: dict[str, str]  # By SHA-256, in base64.
+
+
+class BatchOrder(_Carried):
     run: str
     host: str  # One machine may be several hosts of a run.
     id: str

@@ -1,15 +1,15 @@
-"""Bisection over a list of patches, where a measurement may fail to tell."""
+"""Bisection over a list of suspects, where a measurement may fail to tell."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-Answer = Literal["slower", "not slower", "undecided", "invalid"]
+Answer = Literal["slower", "not slower", "undecided", "invalid", "skipped"]
 
 
 @dataclass(frozen=True)
 class BisectStep:
-    """One run: the first `before` patches against the first `after`."""
+    """One run: the first `before` suspects against the first `after`."""
 
     before: int
     after: int
@@ -39,18 +39,22 @@ class Conclusion:
         if self.fault:
             return f"Cannot bisect: {self.fault}"
         names, last = ", ".join(self.suspects), self.steps[-1]
+        if self.status == "undecided" and last.answer == "slower":
+            return f"The cause is among {names}. The states between them do not build or boot."
+        if last.answer == "skipped":
+            return f"Cannot tell, since the slow state does not build or boot. Still suspected: {names}."
         return {
             "confirmed": f"{names} causes the regression: {'; '.join(last.slower)}.",
             "unconfirmed": f"No culprit: the search led to {names}, but a fresh run does not bear that out. "
-            "Several updates may share the loss, or it does not recur.",
+            "Several changes may share the loss, or it does not recur.",
             "undecided": f"Cannot tell. Still suspected: {names}. To measure more, raise --tries.",
             "invalid": f"Cannot tell, since {last.archive} is invalid. Still suspected: {names}. "
             "To try that step again, delete its folder.",
         }[self.status]
 
 
-def search(patches: list[str], measure: Callable[[str, int, int, int], BisectStep], tries: int) -> Conclusion:
-    """`measure` takes a run's purpose, the numbers of patches in its two arms, and which try this is."""
+def search(names: list[str], measure: Callable[[str, int, int, int], BisectStep], tries: int) -> Conclusion:
+    """`measure` takes a run's purpose, the numbers of suspects in its two arms, and which try this is."""
     steps: list[BisectStep] = []
 
     def ask(purpose: str, before: int, after: int) -> Answer:
@@ -60,15 +64,20 @@ def search(patches: list[str], measure: Callable[[str, int, int, int], BisectSte
                 break
         return steps[-1].answer
 
-    good, bad = 0, len(patches)
-    while bad - good > 1:
-        middle = (good + bad + 1) // 2
+    good, bad, skipped = 0, len(names), set[int]()
+    while untried := set(range(good + 1, bad)) - skipped:
+        middle = min(sorted(untried), key=lambda count: abs(count - (good + bad + 1) // 2))
         answer = ask("first", 0, middle)
         if answer in ("undecided", "invalid"):
-            return Conclusion(answer, patches[good:bad], steps)
-        good, bad = (good, middle) if answer == "slower" else (middle, bad)
+            return Conclusion(answer, names[good:bad], steps)
+        if answer == "skipped":
+            skipped.add(middle)
+        else:
+            good, bad = (good, middle) if answer == "slower" else (middle, bad)
     # The search only ever picks a survivor, so its own runs are no evidence against that one.
     answer = ask("confirm", good, bad)
-    if answer in ("undecided", "invalid"):
-        return Conclusion(answer, patches[good:bad], steps)
-    return Conclusion("confirmed" if answer == "slower" else "unconfirmed", patches[good:bad], steps)
+    if answer == "slower":
+        return Conclusion("confirmed" if bad - good == 1 else "undecided", names[good:bad], steps)
+    if answer == "not slower":
+        return Conclusion("unconfirmed", names[good:bad], steps)
+    return Conclusion("undecided" if answer == "undecided" else "invalid", names[good:bad], steps)

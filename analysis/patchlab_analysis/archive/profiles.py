@@ -1,0 +1,130 @@
+"""Where the time went: an archive of profiles, as the time that each function adds to one operation."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from patchlab_analysis.archive.boots import usable_rounds
+from patchlab_analysis.archive.evidence import Evidence
+from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
+from patchlab_analysis.dataset import Cell
+from patchlab_analysis.errors import InputError
+from patchlab_analysis.readers.text import load_text
+from patchlab_analysis.records.folder import raw_folder, read_record
+from patchlab_analysis.records.outcome import OUTCOME_FILE, JobOutcome
+from patchlab_analysis.stats.estimate import mean_and_interval
+
+MOST_FUNCTIONS = 100
+_OPERATIONS = {"iops": "I/O", "bytes_per_s": "byte", "bits_per_s": "bit"}
+_FOLDED = re.compile(r"^(.+) (\d{1,12})$", re.MULTILINE)
+_COUNTED = re.compile(r"^(\d{1,20}),,([\w/:-]+),", re.MULTILINE)  # Times have a unit, and are left out.
+
+Amounts = dict[str, float]  # For one operation, by stack, function or counter.
+
+
+@dataclass(frozen=True)
+class Added:
+    name: str
+    before: float
+    added: float
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    host: str
+    cell: str
+    arm: str
+    operation: str
+    rounds: int
+    total: Added
+    functions: list[Added]  # Nanoseconds in each function itself, the largest addition first.
+    counters: list[Added]
+    stacks: tuple[Amounts, Amounts] = field(repr=False)  # Of the baseline and of the arm, over all rounds.
+
+
+def explanations(evidence: Evidence, analysis: Analysis) -> list[Explanation]:
+    scores = {cell.id for cell in evidence.run.cells if cell.parts}
+    sound = (c for c in analysis.comparisons if c.verdict is not Verdict.INVALID and c.cell not in scores)
+    return [_explain(evidence, each) for each in sound if evidence.run.explains and each.rounds]
+
+
+def _explain(evidence: Evidence, found: Comparison) -> Explanation:
+    rate, operation = _rate_of(evidence.dataset.cells[found.cell])
+    rates = {
+        (each.round, each.arm): each.value
+        for each in evidence.dataset.samples
+        if (each.host, each.cell, each.metric) == (found.host, found.cell, rate)
+    }
+    rounds = usable_rounds(evidence.run, [boot for boot in evidence.boots if boot.host == found.host])
+    before, after = (
+        [
+            _read(raw_folder(evidence.archive.boot_folder(arms[side]), found.cell), rates.get((number, side)))
+            for number, arms in rounds.items()
+            if found.arm in arms
+        ]
+        for side in (evidence.run.baseline, found.arm)
+    )
+    stacks = [each for each, _ in before], [each for each, _ in after]
+    (total,) = _added(*([{"all functions": sum(each.values())} for each in side] for side in stacks))
+    functions = _added(*(list(map(_by_function, side)) for side in stacks))
+    largest = sorted(functions, key=lambda each: -abs(each.added))[:MOST_FUNCTIONS]
+    return Explanation(
+        *(found.host, found.cell, found.arm, operation, len(before), total),
+        functions=sorted(largest, key=lambda each: -each.added),
+        counters=_added([each for _, each in before], [each for _, each in after]),
+        stacks=(_mean(stacks[0]), _mean(stacks[1])),
+    )
+
+
+def _rate_of(cell: Cell) -> tuple[str | None, str]:
+    """The metric that counts operations in a second, and what one is called. Without any, a run is one."""
+    rates = [name for name, metric in cell.metrics.items() if metric.better == "higher"]
+    rate = next((name for name in ("iops", cell.primary, *rates) if name in rates), None)
+    if rate is None:
+        return None, "run"
+    return rate, _OPERATIONS.get(rate) or (rate[:-7] if rate.endswith("s_per_s") else f"unit of {rate}")
+
+
+def _read(folder: Path, rate: float | None) -> tuple[Amounts, Amounts]:
+    """One boot's nanoseconds by stack, and its counters."""
+    if not (taken := read_record(JobOutcome, folder / OUTCOME_FILE).profile):
+        raise InputError(f"{folder}: the job left no profile")
+    sampled, counted = (rate * seconds if rate else 1 for seconds in (taken.seconds, taken.counted_seconds))
+    stacks = _FOLDED.findall(load_text(folder / "profile.out"))
+    counters = _COUNTED.findall(load_text(folder / "counters.out"))
+    return (
+        {stack: int(count) * 1e9 / taken.hertz / sampled for stack, count in stacks},
+        {name: int(count) / counted for count, name in counters},
+    )
+
+
+def _by_function(stacks: Amounts) -> Amounts:
+    own: Amounts = {}
+    for stack, amount in stacks.items():
+        name = stack.rpartition(";")[2]
+        own[name] = own.get(name, 0) + amount
+    return own
+
+
+def _mean(rounds: list[Amounts]) -> Amounts:
+    total: Counter[str] = Counter()
+    for amounts in rounds:
+        total.update(amounts)
+    return {name: total[name] / len(rounds) for name in sorted(total)}
+
+
+def _added(before: list[Amounts], after: list[Amounts]) -> list[Added]:
+    usual = _mean(before)
+    return [
+        Added(
+            name,
+            usual.get(name, 0),
+            *mean_and_interval(
+                [new.get(name, 0) - old.get(name, 0) for old, new in zip(before, after, strict=True)]
+            ),
+        )
+        for name in sorted({name for amounts in (*before, *after) for name in amounts})
+    ]

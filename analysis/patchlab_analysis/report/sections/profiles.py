@@ -1,0 +1,68 @@
+"""Where the time went, in an archive that `explain` made."""
+
+from collections.abc import Iterator
+
+from patchlab_analysis.archive.profiles import Added, Explanation
+from patchlab_analysis.records.folder import folder_name
+from patchlab_analysis.report import facts, words
+from patchlab_analysis.report.page import Block, Flame, Row, Table
+from patchlab_analysis.report.study import ReportedRun
+
+BLIND_SPOTS = (
+    "These profiles are taken by a timer, which cannot fire while interrupts are off. That time, which "
+    "includes entering and leaving the kernel, is put on the function that turns them on again. Time spent "
+    "waiting is not shown, and cold caches slow many functions a little. Each interval holds by itself, "
+    "with 95% confidence."
+)
+NUMERIC = ("Before", "Added", "Interval")
+
+
+def where_the_time_went(study: ReportedRun) -> Iterator[Block]:
+    if not (study.evidence and (explained := study.evidence.run.explains)):
+        return
+    yield f"This explains the run {explained.run}. {BLIND_SPOTS}"
+    for each in study.profiles:
+        yield Table(title(study, each), rows([each.total, *each.functions], "Function", "ns"), NUMERIC)
+        caption = (
+            f"Widths are the time of one {each.operation} in {each.arm}. Red functions take longer than "
+            "in the baseline, and blue ones less long. The table above has the numbers."
+        )
+        yield Flame(caption, ", ".join(study.labels), *each.stacks)
+        if each.counters:
+            yield Table(f"Events for each {each.operation}", rows(each.counters, "Counter", ""), NUMERIC)
+        if not any(counter.name.startswith("cycles") for counter in each.counters):
+            yield "This host has no hardware counters."
+
+
+def title(study: ReportedRun, each: Explanation) -> str:
+    return (
+        f"{each.cell}, {facts.title(study.dataset, each.host, each.arm)}: CPU time for each {each.operation}"
+    )
+
+
+def rows(found: list[Added], heading: str, unit: str) -> list[Row]:
+    def signed(value: float) -> str:
+        return "+" * (value > 0) + words.quantity(value, unit)
+
+    return [
+        {
+            heading: each.name,
+            "Before": words.quantity(each.before, unit),
+            "Added": signed(each.added),
+            "Interval": "no interval"
+            if each.low is None or each.high is None
+            else f"{signed(each.low)} to {signed(each.high)}",
+        }
+        for each in found
+    ]
+
+
+def folded(study: ReportedRun) -> dict[str, str]:
+    """By file, each arm's stacks as other tools read them. A count is picoseconds for each operation."""
+    return {
+        "/".join(["stacks", *map(folder_name, (study.name, each.host, each.cell, arm))]) + ".folded": "".join(
+            f"{stack} {round(1000 * amount)}\n" for stack, amount in stacks.items()
+        )
+        for each in study.profiles
+        for arm, stacks in zip((study.dataset.design.baseline, each.arm), each.stacks, strict=True)
+    }

@@ -1,0 +1,1 @@
+"""From a change in an archive to its cause: `explain` and `bisect`."""

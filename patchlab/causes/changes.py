@@ -1,0 +1,76 @@
+"""What an arm changes, one step at a time: its patches, switches, kernel arguments and settings."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from patchlab.audit.archived import Archived
+from patchlab.causes.followup import Plain, plain_arm
+from patchlab.patches.model import Patch
+from patchlab.platforms.kernel_arguments import subject
+from patchlab.platforms.mitigations import switches_in
+from patchlab.study.arm import Arm
+from patchlab.updates.trials import Trial
+
+KEYS = ("mitigations", "kernel_arguments", "sysctl", "registry")
+
+
+class _Change(NamedTuple):
+    name: str
+    key: str
+    item: str
+
+
+class Changes:
+    def __init__(self, trial: Trial, archived: Archived, arm: str) -> None:
+        self.trial, self.patches = trial, trial.added(arm)
+        self.base, self.own = (trial.study.arms[name] for name in (trial.baseline, arm))
+        self.plain = plain_arm(archived, trial.baseline) | {"declares": self.own.declares}
+        self.settings = list(_differences(self.base, self.own))
+        self.names = [*self.patches, *(change.name for change in self.settings)]
+        self.catalogue: dict[str, Patch] = {}
+
+    def arm(self, count: int) -> Plain:
+        state, wanted = _state(self.base), _state(self.own)
+        for _, key, item in self.settings[: max(0, count - len(self.patches))]:
+            state[key][item] = wanted[key].get(item)
+        stated = {key: {k: v for k, v in items.items() if v is not None} for key, items in state.items()}
+        withheld = [name for name in self.base.patches.withheld if name not in self.patches]
+        return (
+            self.plain
+            | stated
+            | {
+                "kernel_arguments": [word for words in stated["kernel_arguments"].values() for word in words],
+                "patches": {
+                    "applied": [*self.trial.applied(self.trial.baseline), *self.patches[:count]],
+                    "withheld": withheld + self.patches[count:],
+                },
+            }
+        )
+
+
+def _state(arm: Arm) -> dict[str, dict[str, Any]]:
+    """By key, what can change by itself. An argument that is a switch counts as that switch."""
+    arguments: dict[str, list[str]] = {}
+    for word in arm.besides_switches.kernel_arguments:
+        arguments.setdefault(subject(word), []).append(word)
+    return dict(zip(KEYS, (arm.switches, arguments, dict(arm.sysctl), dict(arm.registry)), strict=True))
+
+
+def _differences(base: Arm, arm: Arm) -> Iterator[_Change]:
+    before, after = _state(base), _state(arm)
+    typed = {name: word for word in arm.kernel_arguments for name in switches_in(word)}
+    for key in KEYS:
+        # `all: off` overrules the other switches, so it comes after them, and goes before them.
+        for item in sorted(
+            after[key] | before[key], key=lambda item: (item == "all") * (1 - 2 * (item not in after[key]))
+        ):
+            old, new = before[key].get(item), after[key].get(item)
+            if old != new:
+                name = f"without {_named(item, old)}" if new is None else _named(item, new)
+                yield _Change(typed.get(item, name) if key == "mitigations" else name, key, item)
+
+
+def _named(item: str, value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(value)
+    return f"{item}: {('on' if value else 'off') if isinstance(value, bool) else value}"

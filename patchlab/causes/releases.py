@@ -1,0 +1,125 @@
+"""The releases of a package between the baseline's and the arm's."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from debian.debian_support import Version
+
+from patchlab.audit.archived import Archived
+from patchlab.causes.followup import Plain, plain_arm
+from patchlab.patches import catalogue
+from patchlab.patches.model import Patch, PatchFile
+from patchlab.updates import settings, supply
+from patchlab.updates.apt import Apt
+from patchlab.updates.trials import Trial
+from patchlab_analysis.disk import atomic_write
+from patchlab_analysis.errors import InputError
+from patchlab_analysis.naming import name_some
+
+
+class Releases:
+    """They are listed once and kept, so that a mirror's news cannot shift a search under way."""
+
+    def __init__(self, trial: Trial, archived: Archived, arm: str, package: str | None) -> None:
+        name, last, main = _chosen(trial, arm, package)
+        self.plain = plain_arm(archived, trial.baseline) | {"declares": trial.study.arms[arm].declares}
+        self.applied = [*trial.applied(trial.baseline), *last.requires]
+        file = archived.file.with_name(f"releases-{main.package}.yml")
+        if not file.exists():
+            with atomic_write(file) as partial:
+                partial.write_text(catalogue.dump(_between(trial, last, main)), encoding="utf-8")
+        self.catalogue = catalogue.read(file) | {name: last}
+        self.names = [
+            f"{each.package} {each.version}"
+            for each in (_like(main, last, p) for p in self.catalogue.values())
+            if each
+        ]
+
+    def arm(self, count: int) -> Plain:
+        if not count:
+            return self.plain
+        return self.plain | {
+            "patches": {"applied": list(dict.fromkeys([*self.applied, list(self.catalogue)[count - 1]]))}
+        }
+
+
+def _chosen(trial: Trial, arm: str, package: str | None) -> tuple[str, Patch, PatchFile]:
+    added = {name: trial.applied(arm)[name] for name in trial.added(arm)}
+    files = {
+        file.package: (name, patch, file)
+        for name, patch in added.items()
+        for file in patch.files
+        if file.package
+    }
+    if not package and len(added) == 1:
+        (patch,) = added.values()
+        package = next(
+            (file.package for file in patch.files if not patch.kernel or patch.is_of_kernel(file)), None
+        )
+    if package not in files:
+        choice = f"Name one with --package: {name_some(list(files))}." if files else "It has none."
+        raise InputError(f"--versions follows one of the packages that the arm {arm} updates. {choice}")
+    return files[package]
+
+
+def _pattern(main: PatchFile, last: Patch) -> str:
+    """A kernel's package has its release in its name. The flavour, such as cloud-amd64, must stay."""
+    name = main.package or ""
+    if not (last.kernel and last.kernel in name):
+        return re.escape(name)
+    before, _, after = name.partition(last.kernel)
+    flavour = re.sub(r"^\d[^-]*(-\d[^-]*)?", "", last.kernel)
+    return rf"{re.escape(before)}(?P<kernel>\d[^-]*(?:-\d[^-]*)?{re.escape(flavour)}){re.escape(after)}"
+
+
+def _like(main: PatchFile, last: Patch, other: Patch) -> PatchFile | None:
+    return next(
+        (file for file in other.files if re.fullmatch(_pattern(main, last), file.package or "")), None
+    )
+
+
+def _between(trial: Trial, last: Patch, main: PatchFile) -> dict[str, Patch]:
+    is_kernel = last.is_of_kernel(main)
+    proof = next(b.before for b in trial.evidence.boots if (b.arm, b.status) == (trial.baseline, "measured"))
+    if not (first := proof.get("kernel.release" if is_kernel else f"package.{main.package}")):
+        raise InputError(f"The baseline has no {main.package}, so there is no release to start from.")
+    order = last.platform.version_key
+    oldest, newest = order(str(first)), order((last.kernel if is_kernel else main.version) or "")
+    found: dict[str, Patch] = {}
+    for patch in [*catalogue.load().values(), *_offered(trial, last, main)]:
+        if patch.platform is last.platform and (file := _like(main, last, patch)):
+            version = (patch.kernel if is_kernel else file.version) or ""
+            if oldest < order(version) < newest:
+                found.setdefault(version, patch.model_copy(update={"requires": []}))
+    if not found:
+        raise InputError(
+            f"No release of {main.package} lies between {first} and the arm's. They are looked for in the "
+            f"catalogue, and in the repositories of {settings.FILE} or else in the image's mirror."
+        )
+    return {
+        f"{main.package}@{version}".replace("^", "~"): found[version] for version in sorted(found, key=order)
+    }
+
+
+def _offered(trial: Trial, last: Patch, main: PatchFile) -> Iterator[Patch]:
+    stated = settings.load() if settings.FILE.exists() else None
+    images = [install.image for host in trial.plan.hosts.values() for install in host.installs.values()]
+    repositories = stated.debian if stated else [supply.repository_of(None, name) for name in images[:1]]
+    if not repositories:
+        return
+    with tempfile.TemporaryDirectory(prefix="patchlab-") as root:
+        apt = Apt(Path(root), repositories, None)
+        matches = filter(None, (re.fullmatch(_pattern(main, last), name) for name in apt.names()))
+        for match in matches:
+            kernel = match.groupdict().get("kernel")
+            # What was updated with it goes back with it. A newer kernel is several packages.
+            beside = [str(file.package) for file in last.files if not kernel and file.version == main.version]
+            for version, offers in apt.releases([match[0], *beside], following=kernel).items():
+                urls = apt.urls(dict.fromkeys(offers, Version(version)))
+                files = [
+                    {"package": name, "version": version, "sha256": offer["SHA256"], "url": urls[name]}
+                    for name, offer in offers.items()
+                ]
+                yield Patch.model_validate({"os": "linux", "kernel": kernel, "files": files})

@@ -1,0 +1,84 @@
+"""Two builds of a real program on `local`: the run, its profiles, and the commit between them."""
+
+import json
+import shutil
+from functools import partial
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from patchlab_analysis.records.folder import Archive
+from tests.audit.lab import failure, replace, reseal
+from tests.causes.program import BUILD, built, history, source
+
+pytestmark = pytest.mark.guest  # No guest, but they time a program, and so need the cores to themselves.
+
+
+@pytest.fixture(scope="module")
+def lab(patchlab, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("builds")
+    built(folder / "old", "old")
+    built(folder / "new", "new", slowness=6)
+    study = {
+        "baseline": "old",
+        "arms": {name: {"programs": [f"{name}/probe"]} for name in ("old", "new")},
+        "workloads": {"probe": {"kind": "command", "command": ["./probe"], "runtime": "1s"}},
+        "rounds": 4,
+    }
+    (folder / "study.yml").write_text(yaml.safe_dump(study))
+    command = partial(patchlab, cwd=folder)
+    assert "regressed" in command("run", "study.yml", "-i", "local", "--out", "run").stdout
+    shutil.rmtree(folder / "new")  # The archive has its own copy.
+    command("verify", "run")
+    return folder, command
+
+
+def test_a_planted_function_comes_first_and_its_profiles_are_no_measurement(lab):
+    folder, command = lab
+    (cell,) = json.loads(command("explain", "run", "-i", "local", "--rounds", 4, "--json").stdout)["cells"]
+    first = cell["functions"][0]
+    assert (cell["operation"], first["name"]) == ("run", "planted")
+    assert 0 < first["low"] < first["added_ns_per_op"] < first["high"]
+    assert first["added_ns_per_op"] == pytest.approx(cell["total"]["added_ns_per_op"], rel=0.2)
+    assert "planted" in command("explain", "run", "-i", "local", "--rounds", 4).stdout
+    assert "another run" in command("explain", "run", "-i", "local", status=2).stderr
+    command("verify", "run-explain")
+    for refusing in ("gate", "compare", "accept"):
+        assert "Traceback" not in command(refusing, "run-explain", status=2).stderr
+
+    profiles = Archive(folder / "run-explain")
+    assert profiles.run().explains.run == Archive(folder / "run").run().id
+    assert ";planted " in next(profiles.report_folder.rglob("new.folded")).read_text()
+    flame = ElementTree.parse(profiles.report_folder / "report-files" / "plot-01.svg")
+    assert {element.tag.rpartition("}")[2] for element in flame.iter()} == {
+        "svg",
+        "g",
+        "title",
+        "rect",
+        "text",
+    }
+
+    replace(next(profiles.data.glob("boots/*/*/new/*/raw/*/profile.out")), ";planted ", ";planted 1")
+    reseal(profiles)
+    assert "planted" in failure(profiles)
+
+
+@pytest.mark.parametrize(
+    ("count", "culprit", "broken"), [(4, 4, 2), pytest.param(32, 21, 16, marks=pytest.mark.rehearsal)]
+)
+def test_a_planted_commit_is_named_and_one_that_does_not_build_is_skipped(lab, count, culprit, broken):
+    folder, command = lab
+    sources = [
+        source(number, 6 * (number >= culprit)) + "(" * (number == broken) for number in range(count + 1)
+    ]
+    commits = history(folder / f"repository-{count}", sources)
+    options = ["--git", f"{commits[0]}..HEAD", "--repository", f"repository-{count}", "--out", f"of-{count}"]
+    options += ["--build", f'{BUILD} "$PATCHLAB_OUT/probe"', "-i", "local", "--json"]
+    finding = json.loads(command("bisect", "run", *options).stdout)
+    print(finding["summary"], [step["answer"] for step in finding["steps"]])
+    assert finding["culprit"] == f"{commits[culprit][:12]} Change {culprit}"
+    assert (finding["steps"][0]["after"], finding["steps"][0]["answer"]) == (broken, "skipped")
+    again = command("bisect", "run", *options)
+    assert (json.loads(again.stdout), "building" in again.stderr) == (finding, False)
+    assert "add --git" in command("bisect", "run", "-i", "local", status=2).stderr
