@@ -53,6 +53,8 @@ def host_record(variables: Mapping[str, Any], disks: Container[str]) -> dict[str
     record = {name: variables[name] for name in _OF_A_HOST if name in variables}
     if named := {name: disk for name, disk in variables.get("disks", {}).items() if name in disks}:
         record["disks"] = named
+    if variables.get("peer"):
+        record["peer"] = {"host": variables["peer"]["host"]}
     return record | ({"meter": {"kind": variables["meter"]["kind"]}} if variables.get("meter") else {})
 
 

@@ -43,6 +43,9 @@ workloads:
     runtime: 10s
   cpu: {kind: cpu, test: [syscall, hashing, memory], runtime: 5s}
   programs: {kind: application, devices: [scratch], test: [sqlite, git-checkout, unpack], count: 2000}
+  # To add servers, or the network to each host's `patchlab_peer`, put these in your own study:
+  # servers: {kind: service, devices: [scratch], test: [postgresql, redis, nginx], clients: [1, 16]}
+  # network: {kind: network, test: [throughput, latency]}
 
 rounds: {min: 4, max: 32}
 stop: gate

@@ -76,6 +76,21 @@ class Meter(Strict):
         return None
 
 
+class Peer(Strict):
+    """Another Linux host of the inventory, which generates a test host's load."""
+
+    host: Name
+    address: Name | None = None
+    """Its IPv4 address or name on the network to be measured. By default, where Ansible reaches it."""
+    port: Annotated[int, Field(ge=1024, le=65534)] = 15200
+    """The peer listens on this, and the test host's servers on the next."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _by_name(cls, value: object) -> object:
+        return {"host": value} if isinstance(value, str) else value
+
+
 def _mac(typed: object) -> str:
     # Ansible reads 52:54:00:12:34:56 as a number in base 60.
     digits = re.sub(r"[-:. ]", "", typed).lower() if isinstance(typed, str) else ""
@@ -102,6 +117,7 @@ class Host(Strict):
     reimage_time: Seconds = 900
     disks: dict[Name, Disk] = {}
     meter: Meter | None = None
+    peer: Peer | None = None
     slots: list[Disk] = []
     """The system disks that images are written to. Without any, the host keeps the OS that it has."""
     mac: Annotated[str, BeforeValidator(_mac)] | None = None

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from patchlab import paths, private
-from patchlab.config.mistakes import explain
+from patchlab.config.mistakes import cause_and_remedy, explain
 from patchlab.config.yaml_file import Node
 from patchlab.inventory.host import PREFIX, Host, own_variables
 from patchlab.inventory.listing import Address, Listing, groups_of, list_all, matching, members
@@ -51,7 +51,7 @@ def load_inventory(
 
     names = [name for name in _test_hosts(path, listing, limit) if only is None or name in only]
     variables = {name: listing["_meta"]["hostvars"].get(name, {}) for name in names}
-    hosts = [_host(place, name, own) for name, own in variables.items()]
+    hosts = [_with_peer(place, _host(place, name, own), listing, names) for name, own in variables.items()]
     addresses = {name: Address.of(name, own) for name, own in variables.items()}
     # A guest gets its address when it starts.
     real = {host.name: addresses[host.name] for host in hosts if not host.is_guest}
@@ -94,6 +94,27 @@ def _host(place: Place, name: str, variables: dict[str, Any]) -> Host:
         mistakes = explain(error, root, Host.model_json_schema(), typed)
         # It quotes what does not fit, and a meter's command may hold a password.
         raise InputError(private.for_operator(str(mistakes), {PREFIX + "meter": own.get("meter")})) from None
+
+
+def _with_peer(place: Place, host: Host, listing: Listing, measured: list[str]) -> Host:
+    if not (peer := host.peer):
+        return host
+    own = listing["_meta"]["hostvars"].get(peer.host, {})
+    address = Address.of(peer.host, own)
+    mistakes = {
+        f"the inventory has no host {peer.host}. Add it, outside {GROUP}.": peer.host
+        not in members(listing, "all"),
+        f"{peer.host} is measured too. Move it out of {GROUP}, or use --limit.": peer.host in measured,
+        f"{peer.host} is not Linux. Choose another.": own.get(PREFIX + "os", "linux") != "linux",
+        "a guest of the virtual lab has no network. Remove the peer.": host.is_guest,
+        f"{peer.host} is this machine, at an address that is not known. Give the peer an `address`.": (
+            address.is_this_machine and not peer.address
+        ),
+    }
+    for text in (text for text, is_made in mistakes.items() if is_made):
+        raise place(host.name, PREFIX + "peer").mistake([PREFIX + "peer"], *cause_and_remedy(text))
+    reached = peer.address or str(address).rpartition(":")[0]
+    return host.model_copy(update={"peer": peer.model_copy(update={"address": reached})})
 
 
 def _require_roles(place: Place, host: Host) -> None:

@@ -64,6 +64,13 @@ def refuse_kernel_arguments(study: Study, host: Host, cells: list[PlannedCell]) 
             raise study.mistake(["workloads", cell.entry], cause, _OTHER_HOST)
 
 
+def refuse_without_peer(study: Study, hosts: list[Host]) -> None:
+    for name, entry in study.workloads.items():
+        for host in (host for host in hosts if entry.workload.needs_peer and not host.peer):
+            cause = f"it runs between two machines, and {host.name} has no peer"
+            raise study.mistake(["workloads", name], cause, "Give the host a patchlab_peer in the inventory.")
+
+
 def refuse_unmeasurable(study: Study, cells: list[PlannedCell]) -> None:
     for cell in cells:
         on_windows = any(job.os == "windows" for job in cell.jobs.values())

@@ -35,6 +35,7 @@ def host_record(
         virtual=host.is_guest,
         reboots=host.managed,
         identical=host.identical,
+        peer=host.peer.host if host.peer else None,
         rig=host.rig,
         expected={} if host.secure_boot is None else {"firmware.secure_boot": host.secure_boot},
         reached_by={

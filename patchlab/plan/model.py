@@ -73,7 +73,8 @@ class Plan(BaseModel):
     arms: dict[str, ArmPlan]
     hosts: dict[str, HostPlan]
     retire_together: list[list[str]]  # Every cell is in one group; a group stops when all of it is decided.
-    packages: list[str] = []  # Debian packages that the jobs and devices need on a host.
+    packages: list[str] = []  # Packages that the jobs and devices need on a host.
+    generators: list[str] = []  # Those that make a server's load, on the host or on its peer.
     windows_tools: list[str] = []
     templates: dict[str, str] = Field({}, exclude=True)  # The lab's own, which are kept among the inputs.
     hours: float | None = None  # The budget.

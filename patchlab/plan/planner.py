@@ -76,6 +76,7 @@ def make_plan(
     looks = looks_of(study, rounds)
     refuse_huge(study, len(hosts), looks[-1])
     platforms = {arm: feasibility.platform_of(study, arm, hosts) for arm in study.arms}
+    feasibility.refuse_without_peer(study, hosts)
     filler = Templates(templates)
     cells, left_out = _cells(study, hosts, platforms, filler)
     if only is not None:
@@ -127,6 +128,7 @@ def make_plan(
             {package for job in jobs for package in job.packages}
             | {package for binding in every_binding for package in binding.packages}
         ),
+        generators=sorted({job.server.generator for job in jobs if job.server}),
         windows_tools=sorted(
             {tool for job in jobs for tool in job.windows_tools}
             | {tool for binding in every_binding for tool in binding.windows_tools}

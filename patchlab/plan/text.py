@@ -100,9 +100,11 @@ def _host(plan: Plan, name: str) -> Iterable[str]:
         return []
     record = next(host for host in plan.record.hosts if host.name == name)
     unit = "boots" if record.reboots else "passes without a reboot"
+    source = f"from the peer {record.peer}" if record.peer else "over loopback, since it has no peer"
     parts = ", ".join(f"{what} {_duration(seconds)}" for what, seconds in most.seconds.items() if seconds)
     return [
         *(["A virtual host: its figures say nothing about real hardware."] if record.virtual else []),
+        *([f"Its servers' load comes {source}."] if plan.generators else []),
         *(f"Reaches {arm} by {', '.join(means)}." for arm, means in record.reached_by.items()),
         *([f"At least {_cost(least, unit)}."] if least != most else []),
         f"{'At most ' if least != most else ''}{_cost(most, unit)}: {parts}.",

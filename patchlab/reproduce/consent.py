@@ -27,7 +27,9 @@ def briefing(archived: Archived, plan: Plan, inventory: Inventory) -> str:
         "The study's own job files": _job_files(archived),
         "The study's own job templates. Their jobs can run anything, and write to any disk": _templates(plan),
         "Patch files, installed with full rights": _patches(plan),
-        "Packages that the hosts need, installed where a host is managed": _listed(plan.packages),
+        "Packages that the hosts need, installed where a host is managed": _listed(
+            sorted({*plan.packages, *plan.generators})
+        ),
         "Tools that Windows hosts need": _listed(plan.windows_tools),
         "Images that are built first": _listed(inputs.unbuilt_images(plan, inventory)),
     }

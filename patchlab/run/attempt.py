@@ -65,6 +65,9 @@ class Stage:
             return read_record(Attempt, self._record)
         return None
 
+    def forget(self, moment: Literal["before", "after"]) -> None:
+        (self.folder / f"proof-{moment}.json").unlink(missing_ok=True)
+
     def proof(self, moment: Literal["before", "after"]) -> Facts:
         file = self.folder / f"proof-{moment}.json"
         facts: Facts = json.loads(file.read_bytes()) if file.exists() else {}

@@ -71,7 +71,7 @@ def longest_seconds(plan: Plan, host: Host, work: "BatchOrder") -> int:
 
 
 def job_order(job: Job) -> "JobOrder":
-    return {
+    order: JobOrder = {
         "os": job.os,
         "tool": job.tool,
         "argv": job.argv,
@@ -87,6 +87,9 @@ def job_order(job: Job) -> "JobOrder":
         "idle": job.idle,
         "asked": job.asked.model_dump(mode="json"),
     }
+    if job.server:
+        order["server"] = {"warm": job.server.warm, "stop": job.server.stop, "threads": job.server.threads}
+    return order
 
 
 def meter_order(meter: Meter) -> "MeterOrder":

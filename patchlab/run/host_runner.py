@@ -7,8 +7,8 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
@@ -23,6 +23,7 @@ from patchlab.run.attempt import Attempt, Stage, outcome
 from patchlab.run.batch import batch, longest_seconds, programs_for
 from patchlab.run.budget import planned_seconds
 from patchlab.run.images import Source
+from patchlab.run.peer import PeerRunner
 from patchlab.run.schedule import Step
 from patchlab.run.variables import Variables
 from patchlab.windows import expiry
@@ -55,6 +56,14 @@ class HostRunner:
     @property
     def _stage(self) -> Stage:
         return Stage(self.archive, self.host.name)
+
+    @property
+    def _peer(self) -> PeerRunner | None:
+        if not (self.host.peer and self.plan.generators):
+            return None
+        given = variables.of_host(self.plan, self.host) | {"provision_packages": self.plan.generators}
+        given["proof_salt"] = inputs.unpublished(self.plan).salt
+        return PeerRunner(self.host.peer.host, self.inventory, self._stage.folder / "peer", given, self._log)
 
     def provision(self, pending: list[str]) -> None:
         """Each slot's install and tools, and the preflight. `pending` has the arm of each boot that is left.
@@ -92,6 +101,8 @@ class HostRunner:
     def release(self, warn: Callable[[str], None]) -> None:
         if self._is_untouched:
             return
+        if self._peer and (lost := self._peer.release()):
+            warn(f"{self.host.name}: its peer {self._peer.name} was not released: {lost.message}")
         if self._holds_output:
             warn(f"{self.host.name}: stays in its arm, and keeps its last boot until the run is resumed")
             return
@@ -106,6 +117,10 @@ class HostRunner:
 
     def boot(self, step: Step, peaks: dict[str, str], *, power_cycle: bool) -> BootRecord | None:
         """Run one boot and commit it to the archive, unless it was interrupted."""
+        with self._peer.turn if self._peer else nullcontext():
+            return None if self.stop.is_set() else self._boot(step, peaks, power_cycle)
+
+    def _boot(self, step: Step, peaks: dict[str, str], power_cycle: bool) -> BootRecord | None:
         self._require_room()
         inputs.require_same_roles(self.archive, [self.host])
         self._log(f"round {step.round}, {step.arm}, attempt {step.attempt}")
@@ -128,7 +143,7 @@ class HostRunner:
 
     def recover(self, say: Callable[[str], None], *, from_host: bool = True) -> None:
         """Commit the boot that an earlier controller left, if it was finished or the host can finish it."""
-        if not (attempt := self._stage.left_over()):
+        if not (attempt := self._stage.left_over()) or (self._peer and not self._peer.proof("after")):
             return
         title = f"{self.host.name} round {attempt.step.round}, {attempt.step.arm}"
         if not self._stage.proof("after"):
@@ -155,6 +170,8 @@ class HostRunner:
     def _measure(self, playbook: str, attempt: Attempt, given: Variables) -> Failure | None:
         work = batch(self.plan, self.host, attempt)
         work["programs"] = programs_for(work, self.archive)
+        if (peer := self._peer) and (stated := self.host.peer):
+            work["peer"] = {"address": str(stated.address), "port": stated.port, "token": uuid4().hex}
         # In memory, since it may hold a meter's password.
         with tempfile.TemporaryFile("w", encoding="utf-8", dir="/dev/shm") as batch_file:
             json.dump(work, batch_file)
@@ -170,7 +187,14 @@ class HostRunner:
                 "measure_folder": self._stage.output.absolute(),
                 "measure_planned_timeout": longest_seconds(self.plan, self.host, work),
             }
+            if peer:
+                peer.serve(given["measure_batch_file"], self.stop)
             failure = self._play(playbook, given, self.stop)
+        if peer and (lost := peer.rest()):
+            self._stage.forget("after")
+            failure = failure or replace(
+                lost, refused=False, of_controller=False, reason=f"the peer: {lost.reason}"
+            )
         if failure and not self._stage.proof("after"):
             try:
                 self._require_room()
@@ -181,6 +205,11 @@ class HostRunner:
 
     def _commit(self, attempt: Attempt, failure: Failure | None, seconds: float) -> BootRecord:
         step, before, after = attempt.step, self._stage.proof("before"), self._stage.proof("after")
+        if self._peer:
+            before, after = (
+                before and before | self._peer.proof("before"),
+                after and after | self._peer.proof("after"),
+            )
         expiry.remember(self.host.name, before)
         status, reason = outcome(failure, self.plan.expected(self.host.name, step.arm), before, after)
         if status == "contradicted" and self.plan.arms[step.arm].by_hand and not after:

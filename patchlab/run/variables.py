@@ -22,7 +22,7 @@ _LEASE_SPARE_SECONDS = 3600
 
 def of_host(plan: Plan, host: Host) -> Variables:
     variables: Variables = {
-        "provision_packages": plan.packages,
+        "provision_packages": plan.packages + ([] if host.peer else plan.generators),
         "windows_tools_needed": plan.windows_tools,
         "patch_cache": cache.folder(),
         "lease_run": plan.record.id,

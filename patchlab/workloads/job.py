@@ -21,6 +21,15 @@ class Writing(BaseModel):
     bytes: int | None = None
 
 
+class Server(BaseModel):
+    """A job's `setup` starts the server, and its `argv` is the load, which a peer may run."""
+
+    warm: list[str]  # The load once more, first and not timed.
+    stop: list[str]
+    generator: str  # The package that the load needs.
+    threads: int  # The most that the load can keep busy.
+
+
 class Job(BaseModel):
     argv: list[str]
     files: dict[str, str] = {}  # Written to the job's working folder first.
@@ -43,6 +52,7 @@ class Job(BaseModel):
     packages: list[str] = []
     kernel_arguments: list[str] = []  # To be set in every arm, so that they are not a difference.
     writing: Writing | None = None
+    server: Server | None = None
 
     @property
     def rendered(self) -> str:

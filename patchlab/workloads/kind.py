@@ -95,6 +95,7 @@ class BaseWorkload(Strict):
     file_key: ClassVar[str] = ""  # The key that names its files, as one path or a list.
     runs_own_commands: ClassVar[bool] = True  # The study's words, which `reproduce` must show first.
     takes_overrides: ClassVar[bool] = False
+    needs_peer: ClassVar[bool] = False
     takes_programs: ClassVar[bool] = False
 
     @abstractmethod

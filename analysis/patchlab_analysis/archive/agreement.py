@@ -93,7 +93,7 @@ def _deciding(study: dict[str, Any], run: RunRecord) -> Iterator[tuple[Key, Any]
             continue
         if stated := rule.get("better"):
             better = stated.strip().lower()
-        elif not (rule.get("regex") or rule.get("xml") or rule.get("reader")):
+        elif not (rule.get("regex") or rule.get("xml") or rule.get("json") or rule.get("reader")):
             better = "lower"
         elif cell.assumed is None and not rule.get("reader"):  # As 97f959b took it. See `wrong_way`.
             better = "higher"

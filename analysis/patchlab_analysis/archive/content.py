@@ -45,6 +45,9 @@ def _digest(job: _Job) -> str:
         name: _OF_THE_HOST.sub("", text) if name.endswith(".fio") else text
         for name, text in job.files.items()
     }
-    parts = job.argv, job.setup, job.environment, files, job.asked.get("rule"), job.asked.get("result")
+    rule = job.asked.get("rule")
+    if rule and not rule.get("json_path"):  # So that a rule has one digest, whichever release stored it.
+        rule = {key: value for key, value in rule.items() if key != "json_path"}
+    parts = job.argv, job.setup, job.environment, files, rule, job.asked.get("result")
     programs = [job.asked["programs"]] if job.asked.get("programs") else []
     return hashlib.sha256(json.dumps([*parts, *programs], sort_keys=True).encode()).hexdigest()[:8]

@@ -32,4 +32,6 @@ def read_study(archive: Archive) -> dict[str, Any]:
 def figure_rule(study: dict[str, Any], cell: CellRecord) -> dict[str, Any] | None:
     """None unless the cell is a command's."""
     workload = study["workloads"].get(cell.parameters.get("matrix")) or {}
-    return workload.get("figure") or {} if "command" in workload else None
+    if "command" not in workload:
+        return None
+    return workload.get("figure") or (workload.get("figures") or [{}])[0] or {}

@@ -1,26 +1,22 @@
 """One cell's raw folder of one boot, as figures."""
 
-import math
-import re
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
-
-from defusedxml import ElementTree
 
 from patchlab_analysis import readers
 from patchlab_analysis.errors import InputError
+from patchlab_analysis.measurement.rules import by_rule
 from patchlab_analysis.measurement.storage import storage_result, the_one_asked
 from patchlab_analysis.naming import name_some
-from patchlab_analysis.readers.numbers import decimal
-from patchlab_analysis.readers.text import load_text
 from patchlab_analysis.records.folder import read_record
-from patchlab_analysis.records.outcome import OUTCOME_FILE, FigureRule, JobOutcome
+from patchlab_analysis.records.outcome import OUTCOME_FILE, JobOutcome
 from patchlab_analysis.records.run import CellRecord
 from patchlab_analysis.results import Figure, Result
 
 # An arm may change these, so a cell does not fix them.
 _OF_THE_ARM = ("polled", "telemetry")
+_BOTTLENECK = 0.9
+ON_LOOPBACK = "its load came over loopback, and so shared the host's CPUs"
 
 
 def measure(cell: CellRecord, folder: Path) -> Result:
@@ -35,7 +31,8 @@ def measure(cell: CellRecord, folder: Path) -> Result:
             raise InputError(
                 f"{folder}: this is another cell's job: {key} is {value}, not {cell.parameters[key]}"
             )
-    result = _read(cell, outcome, folder)
+    result = _with_further(_read(cell, outcome, folder), outcome, folder)
+    result = _as_served(result, outcome) if outcome.asked.served else result
     if cell.metric not in result.figures:
         raise InputError(
             f"{folder}: {cell.tool} reported no {cell.metric}, only {name_some(list(result.figures))}"
@@ -49,15 +46,49 @@ def _read(cell: CellRecord, outcome: JobOutcome, folder: Path) -> Result:
     asked, (run, *_) = outcome.asked, outcome.runs
     if asked.reader == "storage":
         return storage_result(outcome, folder)
-    file = folder / run.output
+    file = _output(outcome, folder, asked.printed)
     if asked.reader == "clock":
         figures = {cell.metric: Figure(run.seconds, "s", cell.better)}
     elif asked.rule:
-        figures = {cell.metric: Figure(_by_rule(asked.rule, file), asked.rule.unit, cell.better)}
+        figures = {cell.metric: Figure(by_rule(asked.rule, file), asked.rule.unit, cell.better)}
     else:
         found = _by_reader(outcome, file)
         return replace(found, tool=cell.tool, parameters=asked.parameters or found.parameters)
     return Result(cell.workload, cell.tool, None, str(file), figures, cell.metric, asked.parameters)
+
+
+def _output(outcome: JobOutcome, folder: Path, printed: bool) -> Path:
+    file = folder / outcome.runs[0].output
+    return file.with_suffix(".out") if printed else file
+
+
+def _with_further(result: Result, outcome: JobOutcome, folder: Path) -> Result:
+    """They decide nothing, so one that cannot be found spoils nothing."""
+    figures, notes = dict(result.figures), list(result.notes)
+    for name, each in outcome.asked.further.items():
+        try:
+            value = by_rule(each.rule, _output(outcome, folder, each.printed)) if each.rule else None
+        except InputError as error:
+            notes.append(f"no {name}: {str(error).replace(f'{folder}/', '')}")
+            continue
+        figures[name] = Figure(
+            value or outcome.runs[0].seconds, each.rule.unit if each.rule else "s", each.better
+        )
+    return replace(result, figures=figures, notes=tuple(notes))
+
+
+def _as_served(result: Result, outcome: JobOutcome) -> Result:
+    if result.had_errors:
+        raise InputError(f"{'; '.join(result.notes)}. Errors are fast, so the figure cannot count")
+    if not outcome.peer:
+        return replace(result, notes=(*result.notes, ON_LOOPBACK))
+    busy = max(outcome.peer.machine, outcome.peer.generator)
+    if busy >= _BOTTLENECK:
+        raise InputError(
+            f"the peer was the bottleneck, at {min(busy, 1):.0%} of its CPU, so this says nothing about the "
+            "host. Use a faster peer, or fewer clients"
+        )
+    return replace(result, figures=result.figures | {"peer_cpu": Figure(100 * busy, "%", "lower")})
 
 
 def _by_reader(outcome: JobOutcome, file: Path) -> Result:
@@ -115,49 +146,3 @@ def _mean_watts(readings: list[tuple[float, float]], warmup: float) -> float:
         if at > since:
             joules, since = joules + watts * (at - since), at
     return joules / (since - warmup) if since > warmup else 0
-
-
-def _by_rule(rule: FigureRule, file: Path) -> float:
-    """A command's figure, found by the user's rule."""
-    texts = [load_text(file)]
-    if rule.xml:
-        texts = _element_texts(texts[0], rule.xml, file)
-    if rule.regex:
-        texts = [_whole(each, file) for text in texts for each in re.finditer(rule.regex, text, re.MULTILINE)]
-    if not texts:
-        raise InputError(f"{file}: nothing matches {' and '.join(filter(None, (rule.xml, rule.regex)))}")
-    if rule.match == "only" and len(texts) > 1:
-        raise InputError(f"{file}: {len(texts)} places match; narrow the rule, or set `match`")
-    chosen = {"first": texts[:1], "last": texts[-1:]}.get(rule.match, texts)
-    return fmean(_number(text.strip(), rule.decimal, file) for text in chosen)
-
-
-def _element_texts(text: str, path: str, file: Path) -> list[str]:
-    try:
-        root = ElementTree.fromstring(text.strip())
-    except (ElementTree.ParseError, ValueError) as error:
-        raise InputError(f"{file}: not usable as XML: {error}") from None
-    return [element.text or "" for element in root.findall(path)]
-
-
-def _whole(match: re.Match[str], file: Path) -> str:
-    """A pattern for digits alone would silently read 1,250 as 1, or as 250."""
-    if match[1] is None:
-        return ""
-    before, after = match.string[: match.start(1)][-2:], match.string[match.end(1) :][:4]
-    # A comma that the pattern itself matches is a separator of fields.
-    cut_before = re.search(r"\d[.,]?\Z" if match.start(1) == match.start() else r"\d\Z", before)
-    cut_after = re.match(r"[.,]?\d|[eE][-+]\d" if match.end(1) == match.end() else r"\d", after)
-    if cut_before or cut_after:
-        raise InputError(f"{file}: the rule takes only {match[1]!r} out of {before + match[1] + after!r}")
-    return match[1]
-
-
-def _number(text: str, mark: str | None, file: Path) -> float:
-    value = decimal(text, mark or ".", grouped=bool(mark))
-    if value is None:
-        hint = "; set `decimal`" if "," in text and not mark else ""
-        raise InputError(f"{file}: the rule finds {text[:80]!r}, which is not a number{hint}")
-    if not 0 < value < math.inf:
-        raise InputError(f"{file}: the figure is {text}, and a ratio needs a finite value above zero")
-    return value

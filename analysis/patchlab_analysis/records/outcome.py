@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, PositiveFloat
 
-from patchlab_analysis.results import Scalar
+from patchlab_analysis.results import Better, Scalar
 
 OUTCOME_FILE = "outcome.json"
 
@@ -14,9 +14,18 @@ class FigureRule(BaseModel):
 
     unit: str = ""
     xml: str | None = None
+    json_path: str | None = None
     regex: str | None = None
     decimal: Literal[".", ","] | None = None
     match: Literal["only", "first", "last", "mean"] = "only"
+
+
+class FurtherFigure(BaseModel):
+    """One of a command's figures that does not decide."""
+
+    better: Better
+    rule: FigureRule | None = None  # None: the time that the command took.
+    printed: bool = False
 
 
 class JobRequest(BaseModel):
@@ -29,6 +38,9 @@ class JobRequest(BaseModel):
     rule: FigureRule | None = None
     result: str | None = None  # The one to take, where a reader finds several.
     staggered: bool | None = None  # fio reports each job by itself, since some start late.
+    printed: bool = False  # The figure is in the standard output, though a file is kept as well.
+    further: dict[str, FurtherFigure] = {}
+    served: bool = False  # A server under load, where a single failed request spoils the figure.
     programs: dict[str, str] = {}  # By name, the SHA-256 of each that the arm puts in the working folder.
     profile: Literal["host", "job"] | None = None  # What perf samples while the job runs.
 
@@ -54,6 +66,13 @@ class ProfileWindow(BaseModel):
     counted_seconds: PositiveFloat  # That `counters.out` covers.
 
 
+class PeerCpu(BaseModel):
+    """How busy the peer was, where 1 is fully."""
+
+    machine: float
+    generator: float  # Of the threads that the load generator can use.
+
+
 class JobOutcome(BaseModel):
     failure: str = ""
     asked: JobRequest
@@ -64,3 +83,4 @@ class JobOutcome(BaseModel):
     telemetry_samples: int = 0
     power: Power | None = None
     profile: ProfileWindow | None = None
+    peer: PeerCpu | None = None

@@ -45,6 +45,7 @@ class HostRecord(BaseModel):
     virtual: bool = False
     reboots: bool = True
     identical: str | None = None  # Hosts that share this name also get a pooled figure.
+    peer: str | None = None  # The host that generates its load.
     rig: str | None = None  # The published rig that this host matches, if any.
     expected: Facts = {}  # What every proof on this host must show, whatever the arm.
     reached_by: dict[str, list[str]] = {}  # By arm, the means that take this host there from the baseline.

@@ -14,6 +14,7 @@ import signal
 import tarfile
 import time
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -29,18 +30,24 @@ _STOP_SECONDS = {signal.SIGTERM: 60, signal.SIGKILL: 60}
 
 def measure(state: Path, batch: BatchOrder, purged: object = None) -> BatchAnswer:
     """Start the batch unless it was started before, and collect it. Linux does its own purges."""
-    folder = _folder(state, batch)
-    if not folder.exists():
-        stop(state, batch["run"], batch["host"])
-        require_room(state)
-        (state / "batches").mkdir(exist_ok=True)
-        with locked(state / "batches"):  # `stop` must not see a batch before it says whose it is.
-            (folder / "out").mkdir(parents=True)
-            (folder / "host").write_text(batch["host"], encoding="utf-8")
-        # After a power cut, the folder says that this batch must not be started again.
-        flush_folder(folder)
-        _start(state, folder, batch)
+    if not _folder(state, batch).exists():
+        folder = claim(state, batch["run"], batch["host"], batch["id"])
+        detach(folder, lambda: _take_turn(state, folder, batch))
     return collect(state, batch)
+
+
+def claim(state: Path, run: str, host: str, name: str) -> Path:
+    """A new batch's folder, in place of any that this run has left for this host."""
+    stop(state, run, host)
+    require_room(state)
+    folder = state / "batches" / run / name
+    (state / "batches").mkdir(exist_ok=True)
+    with locked(state / "batches"):  # `stop` must not see a batch before it says whose it is.
+        (folder / "out").mkdir(parents=True)
+        (folder / "host").write_text(host, encoding="utf-8")
+    # After a power cut, the folder says that this batch must not be started again.
+    flush_folder(folder)
+    return folder
 
 
 def collect(state: Path, batch: BatchOrder, purged: object = None) -> BatchAnswer:
@@ -92,14 +99,14 @@ def _end(folder: Path) -> None:
         raise HostError(f"the batch, process {read(folder / 'pid')}, does not end")
 
 
-def _start(state: Path, folder: Path, batch: BatchOrder) -> None:
+def detach(folder: Path, work: Callable[[], None]) -> None:
     # The child inherits the folder's lock, which thus says whether the batch is alive.
     with locked(folder):
         if os.fork() == 0:
-            _run_detached(state, folder, batch)
+            _run_detached(folder, work)
 
 
-def _run_detached(state: Path, folder: Path, batch: BatchOrder) -> NoReturn:
+def _run_detached(folder: Path, work: Callable[[], None]) -> NoReturn:
     try:
         os.setsid()
         (folder / "pid").write_text(str(os.getpid()))
@@ -108,9 +115,7 @@ def _run_detached(state: Path, folder: Path, batch: BatchOrder) -> NoReturn:
         os.dup2(log, 1)
         os.dup2(log, 2)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        # Batches on one machine take turns.
-        with locked(state):
-            write_json(folder / "outcome.json", _run_jobs(state, folder / "out", batch))
+        work()
     except KeyboardInterrupt:
         print("It was stopped.", flush=True)
     except BaseException:
@@ -119,12 +124,18 @@ def _run_detached(state: Path, folder: Path, batch: BatchOrder) -> NoReturn:
         os._exit(0)
 
 
+def _take_turn(state: Path, folder: Path, batch: BatchOrder) -> None:
+    with locked(state):  # Batches on one machine take turns.
+        write_json(folder / "outcome.json", _run_jobs(state, folder / "out", batch))
+
+
 def _run_jobs(state: Path, out: Path, batch: BatchOrder) -> Json:
     try:
         with devices.prepared(batch["devices"], batch["run"], batch["round"], state, out) as prepared:
             for item in batch["jobs"]:
                 target = prepared[item["device"]].target() if item["device"] else None
-                jobs.run(item["job"], target, out / item["folder"], batch["meter"], batch.get("programs"))
+                shared = jobs.OfTheBatch(batch.get("programs", {}), batch.get("peer"), item["folder"])
+                jobs.run(item["job"], target, out / item["folder"], batch["meter"], shared)
                 require_room(out)
     except (HostError, OSError) as error:
         return failure(error)

@@ -43,6 +43,10 @@ def survey(state: Path, packages: list[str]) -> Json:
     if "linux-perf" in missing and "ID=ubuntu" in (read("/etc/os-release") or ""):
         missing.remove("linux-perf")
         missing += [] if any(Path("/usr/lib/linux-tools").glob("*/perf")) else ["linux-tools-generic"]
+    if any(Path("/usr").glob("lib/postgresql/*/bin/postgres")) or any(
+        Path("/usr").glob("pgsql-*/bin/postgres")
+    ):
+        missing = [name for name in missing if not name.startswith("postgresql")]  # The host has its own.
     sources = [Path("/etc/apt/sources.list"), *Path("/etc/apt/sources.list.d").glob("*")]
     return {
         "missing_packages": missing,

@@ -30,6 +30,7 @@ HANDLERS = {
     "unhold": "lease.unhold",
     "measure": "batch.measure",
     "collect": "batch.collect",
+    "serve": "peer.serve",
     "stop": "batch.stop",
 }
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from xml.etree import ElementTree
 
+import jmespath
 from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from patchlab.config.typed import Label
@@ -16,7 +17,7 @@ from patchlab.workloads.kind import BaseWorkload, Duration, Load, Setting, Text,
 from patchlab.workloads.storage import LINK
 from patchlab_analysis import direction, readers
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.records.outcome import FigureRule, JobRequest
+from patchlab_analysis.records.outcome import FigureRule, FurtherFigure, JobRequest
 from patchlab_analysis.results import Better
 
 _LARGEST_FILE = 2**20
@@ -39,6 +40,14 @@ def _element_path(path: str) -> str:
         ElementTree.Element("root").findall(path)
     except (SyntaxError, TypeError, KeyError):
         raise ValueError("not a path such as .//result[name='Storage']/score") from None
+    return path
+
+
+def _json_path(typed: str) -> str:
+    try:
+        jmespath.compile(path := typed.strip().removeprefix("$").removeprefix("."))
+    except ValueError:
+        raise ValueError("not a path such as results[0].mean") from None
     return path
 
 
@@ -67,7 +76,7 @@ NumberPattern = Annotated[Text, AfterValidator(_one_group)]
 
 
 class StatedFigure(Strict):
-    """Where a command's figure is. With none of `regex`, `xml` and `reader`, it is the completion time."""
+    """Where a command's figure is. Without `regex`, `xml`, `json` or `reader`, it is its time."""
 
     name: Name | None = None
     unit: str | None = None
@@ -77,8 +86,10 @@ class StatedFigure(Strict):
     """A file that the command writes in its working folder. By default, its standard output."""
     xml: Annotated[Text, AfterValidator(_element_path)] | None = None
     """An ElementTree path to the element that holds the figure."""
+    json_path: Annotated[Text, AfterValidator(_json_path)] | None = Field(None, alias="json")
+    """A JMESPath to the value that is the figure."""
     regex: NumberPattern | None = None
-    """A regular expression with one group. With `xml`, it is applied to the element's text."""
+    """A regular expression with one group. With `xml` or `json`, it is applied to what they find."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Once it is stated, digits may be grouped."""
     match: Literal["only", "first", "last", "mean"] = "only"
@@ -90,19 +101,38 @@ class StatedFigure(Strict):
 
     @property
     def timed(self) -> bool:
-        return not (self.regex or self.xml or self.reader)
+        return not (self.rule or self.reader)
+
+    @property
+    def rule(self) -> FigureRule | None:
+        stated = self.regex or self.xml or self.json_path
+        return FigureRule.model_validate(self.model_dump(exclude_none=True)) if stated else None
+
+    @property
+    def metric(self) -> str:
+        return self.name or (
+            readers.FIGURES.get(self.reader, "value") if self.reader else "seconds" if self.timed else "score"
+        )
+
+    def direction(self, *names: str) -> tuple[Better, str | None]:
+        """With why, where it is assumed. A reader's figures have names that say what they are."""
+        if self.better or self.timed:
+            return self.better or "lower", None
+        better, reason = direction.assume(self.unit or "", self.metric, *(() if self.reader else names))
+        return better, None if self.reader else reason
 
     @property
     def request(self) -> JobRequest:
-        if self.regex or self.xml:
-            rule = FigureRule.model_validate(self.model_dump(exclude_none=True))
-            return JobRequest(reader="rule", rule=rule)
+        if self.rule:
+            return JobRequest(reader="rule", rule=self.rule)
         return JobRequest(reader=self.reader or "clock", result=self.result)
 
     @model_validator(mode="after")
     def _file_has_a_rule(self) -> Self:
         if self.timed and (self.file or self.unit):
-            raise ValueError("`file` and `unit` need `regex` or `xml` to find the figure")
+            raise ValueError("`file` and `unit` need `regex`, `xml` or `json` to find the figure")
+        if self.xml and self.json_path:
+            raise ValueError("`xml` and `json` do not go together: keep one")
         if self.result and not self.reader:
             raise ValueError("`result` needs a `reader`")
         if self.reader and self.model_fields_set - {"reader", "name", "better", "result", "file"}:
@@ -126,14 +156,16 @@ class Command(BaseWorkload):
     environment: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], Word] = Field(default={})
     """Variables and their values, as they are. A study cannot ask for the value of one of the host's."""
     figure: StatedFigure = StatedFigure()
+    figures: Annotated[list[StatedFigure], Field(min_length=1, max_length=32)] | None = None
+    """In place of `figure`, several. The first decides."""
     tool: Label = "command"
     """The tool's name in the results."""
     os: System | None = None
     """Only on this system."""
     files: list[Text] = Field(default=[])
     """Text files from the study's folder, copied to the working folder."""
-    packages: list[Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]] = Field(default=[])
-    """Debian packages that the command needs."""
+    packages: list[Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_+.-]+$")]] = Field(default=[])
+    """The distribution's packages that the command needs."""
     device: Switch = False
     """Run once on each device, which is then `target` in the working folder."""
     writes: Switch = True
@@ -150,15 +182,26 @@ class Command(BaseWorkload):
         return self.device
 
     def loads(self, name: str, tools: Collection[str]) -> list[Load]:
-        rule = self.figure
-        metric = rule.name or ("seconds" if rule.timed else "score")
-        if rule.reader:  # Its figures' names say what they are.
-            metric = rule.name or readers.FIGURES.get(rule.reader, "value")
-        better, reason = direction.assume(rule.unit or "", metric, *([] if rule.reader else [name]))
-        better = rule.better or ("lower" if rule.timed else better)
-        assumed = None if rule.better or rule.timed or rule.reader else reason
+        metric, (better, assumed) = self._rules[0].metric, self._rules[0].direction(name)
         writes = self.device and self.writes
         return [Load(name, self.tool, self, metric, better, {"matrix": name}, writes, assumed=assumed)]
+
+    @property
+    def _rules(self) -> list[StatedFigure]:
+        return self.figures or [self.figure]
+
+    @property
+    def _kept(self) -> str | None:
+        return next((rule.file for rule in self._rules if rule.file), None)
+
+    def _request(self, setting: Setting) -> JobRequest:
+        first, *others = self._rules
+        request = first.request
+        request.programs, request.printed = dict(setting.programs), first.file != self._kept
+        for each in others:
+            further = FurtherFigure(better=each.direction()[0], rule=each.rule, printed=not each.file)
+            request.further[each.metric] = further
+        return request
 
     def render(self, tool: str, setting: Setting) -> Job:
         if self.os not in (None, setting.platform.os):
@@ -175,14 +218,26 @@ class Command(BaseWorkload):
             environment=self.environment,
             files=_embedded([setting.folder / file for file in self.files], setting),
             os=setting.platform.os,
-            asked=self.figure.request.model_copy(update={"programs": dict(setting.programs)}),
+            asked=self._request(setting),
             needs="either" if self.device else "nothing",
-            keep=self.figure.file,
+            keep=self._kept,
             packages=self.packages,
             seconds=self.runtime,
             timeout=self.timeout,
             writing=Writing(seconds=self.runtime) if self.device and self.writes else None,
         )
+
+    @model_validator(mode="after")
+    def _figures_go_together(self) -> Self:
+        if self.figures and "figure" in self.model_fields_set:
+            raise ValueError("`figure` and `figures` do not go together: keep one")
+        if len({rule.metric for rule in self._rules}) < len(self._rules):
+            raise ValueError("two figures have one name: give each its own `name`")
+        if len({rule.file for rule in self._rules} - {None}) > 1:
+            raise ValueError("only one file is kept: let the figures name the same `file`, or none")
+        if any(rule.reader for rule in self._rules[1:]):
+            raise ValueError("a `reader` gives all of its tool's figures: put it first")
+        return self
 
     @model_validator(mode="after")
     def _ends_in_time(self) -> Self:

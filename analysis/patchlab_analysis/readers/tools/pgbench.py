@@ -45,7 +45,9 @@ def _result(run: Report, source: str) -> Result:
         # A client ends its last transaction after the time is up.
         check_rate("tps", overall, done, seconds, tick=connecting + max(0.05 * seconds, 0.5))
     mean = run.optional(r"^latency average ?[=:] (\S+) ms", "the mean latency") or 0
-    figures = {"transactions_per_s": rate(tps, "transactions/s"), **times(1e3, lat_mean_ns=mean * 1e6)}
+    tail = run.optional(r"^latency p99 = (\S+) us", "the 99th percentile") or 0  # A `service` adds this line.
+    figures = {"transactions_per_s": rate(tps, "transactions/s")}
+    figures |= times(1e3, lat_mean_ns=mean * 1e6, lat_p99_ns=tail * 1e3)
     counts = {name: run.find(rf"^{label}: (\d{{1,9}})$") for name, label in COUNTS.items()}
     parameters: dict[str, Scalar] = {name: int(count) for name, count in counts.items() if count}
     options: dict[str, Scalar] = {name: found for name, line in OPTIONS.items() if (found := run.find(line))}
@@ -56,4 +58,15 @@ def _result(run: Report, source: str) -> Result:
     notes = (f"{failed:g} transactions failed on a conflict; they do not count",) if failed else ()
     version = run.find(r"^pgbench \((\d[\w.]*)")
     primary = "transactions_per_s"
-    return Result(name, "pgbench", version, source, figures, primary, parameters, notes, options=options)
+    return Result(
+        name,
+        "pgbench",
+        version,
+        source,
+        figures,
+        primary,
+        parameters,
+        notes,
+        options=options,
+        had_errors=bool(failed),
+    )

@@ -45,7 +45,9 @@ def _result(run: Report, source: str) -> Result:
     address = urlsplit((run.find(r" test @ (\S+)") or "").replace("[", "").replace("]", ""))
     parameters |= {"target": address.netloc.rpartition("@")[2]} if address.netloc else {}
     name = f"{address.scheme} {address.path or '/'}".strip() + (f"?{address.query}" if address.query else "")
-    return Result(name, "wrk", None, source, figures, "requests_per_s", parameters, notes)
+    return Result(
+        name, "wrk", None, source, figures, "requests_per_s", parameters, notes, had_errors=bool(notes)
+    )
 
 
 def _errors(run: Report, requests: float) -> tuple[str, ...]:

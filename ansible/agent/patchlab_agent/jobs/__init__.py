@@ -10,17 +10,25 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ..devices.device import Target
-from ..protocol.batch import JobOrder, MeterOrder
+from ..protocol.batch import JobOrder, MeterOrder, PeerOrder
 from ..system import HostError, Json, flush_folder, read, write_json
-from .processes import Processes
+from .processes import Processes, Runner
 from .watchers import WatchedJob, watching
 
 LARGEST_OUTPUT = 64 * 2**20  # The most that the analysis reads.
+_STOP_SECONDS = 20
 MOUNTS = Path("/proc/self/mounts")
+
+
+class OfTheBatch(NamedTuple):
+    programs: dict[str, str]
+    peer: PeerOrder | None
+    key: str  # By which the peer knows the job.
 
 
 def run(
@@ -28,11 +36,12 @@ def run(
     target: Target | None,
     folder: Path,
     meter: MeterOrder | None = None,
-    programs: Json | None = None,
+    shared: OfTheBatch | None = None,
 ) -> None:
     """A failing tool is recorded in `outcome.json`, not raised."""
     folder.mkdir(parents=True, exist_ok=True)
     outcome: Json = {"asked": job["asked"], "runs": [], "cpus": len(os.sched_getaffinity(0))}
+    shared = shared or OfTheBatch({}, None, "")
     disks = target.block_devices if target else ()
     try:
         if job["os"] != "linux":
@@ -40,10 +49,12 @@ def run(
         with _workspace(job, target) as work:
             processes = Processes(work, folder, job["timeout"], job["environment"])
             try:
-                _place_programs(job, programs or {}, work)
-                _steps(
-                    job, processes, WatchedJob(job["asked"]["parameters"], disks, meter, outcome, processes)
-                )
+                _place_programs(job, shared.programs, work)
+                watched = WatchedJob(job["asked"]["parameters"], disks, meter, outcome, processes)
+                if "server" in job:
+                    _served_steps(job, watched, shared)
+                else:
+                    _steps(job, processes, watched)
             finally:
                 processes.end_all()
     except (HostError, OSError) as error:
@@ -66,18 +77,35 @@ def _place_programs(job: JobOrder, programs: Json, work: Path) -> None:
         (work / name).chmod(0o700)
 
 
-def _steps(job: JobOrder, processes: Processes, watched: WatchedJob) -> None:
+def _served_steps(job: JobOrder, watched: WatchedJob, shared: OfTheBatch) -> None:
+    from .loads import load_for
+
+    processes = watched.processes
+    with load_for(processes, shared.peer, shared.key, watched.outcome) as load:
+        try:
+            _steps(job, load, watched)
+        finally:
+            with suppress(HostError):  # It is killed next anyway, but may then leave shared memory behind.
+                processes.allow(_STOP_SECONDS)
+                processes.run(job["server"]["stop"], "stop", "stopping the server")
+
+
+def _steps(job: JobOrder, load: Runner, watched: WatchedJob) -> None:
+    processes = watched.processes
     if job["setup"]:
         processes.run(job["setup"], "setup", "the set-up")
+    if "server" in job:
+        load.run(job["server"]["warm"], "warm", "the warm-up")
     with watching(watched):
         for number, arguments in enumerate(job["runs"], 1):
-            watched.outcome["runs"].append(_timed_run(job, processes, arguments, f"run-{number}"))
+            name = f"run-{number}"
+            seconds = load.run(job["argv"] + arguments, name, job["tool"])
+            watched.outcome["runs"].append(_record(job, processes, name, seconds))
     if job["check"]:
         processes.run(job["check"], "check", "the check of the work")
 
 
-def _timed_run(job: JobOrder, processes: Processes, arguments: list[str], name: str) -> Json:
-    seconds = processes.run(job["argv"] + arguments, name, job["tool"])
+def _record(job: JobOrder, processes: Processes, name: str, seconds: float) -> Json:
     record: Json = {"output": f"{name}.out", "seconds": seconds}
     if job["keep"]:
         written = processes.work / job["keep"]

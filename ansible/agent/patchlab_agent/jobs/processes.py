@@ -11,6 +11,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 from ..system import HostError, read
 
@@ -33,13 +34,25 @@ def _release(file: Path) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", file.parent.name)]
 
 
+class Runner(Protocol):
+    def run(self, argv: list[str], name: str, title: str) -> float: ...
+
+
 class Processes:
     def __init__(self, work: Path, raw: Path, timeout: float, named: Mapping[str, str]) -> None:
         self.work, self.raw = work, raw
-        self._timeout, self._deadline = timeout, time.monotonic() + timeout
-        self._environment = {**short_environment(), **named, _MARK: str(work)}
+        self.allow(timeout)
+        self.environment = {**short_environment(), **named, _MARK: str(work)}
         self._started = int(time.clock_gettime(time.CLOCK_BOOTTIME) * os.sysconf("SC_CLK_TCK"))
         self._children: list[subprocess.Popen[bytes]] = []
+
+    def allow(self, seconds: float) -> None:
+        """From now on, for all that is still to run."""
+        self._timeout, self._deadline = seconds, time.monotonic() + seconds
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0, self._deadline - time.monotonic())
 
     def run(self, argv: list[str], name: str, title: str) -> float:
         """Run to the end, with output to NAME.out and NAME.err, and return the seconds that it took."""
@@ -50,7 +63,7 @@ class Processes:
                 child = subprocess.Popen(
                     argv,
                     cwd=self.work,
-                    env=self._environment,
+                    env=self.environment,
                     stdin=subprocess.DEVNULL,
                     stdout=stdout,
                     stderr=stderr,
@@ -67,7 +80,7 @@ class Processes:
             ending = f"exited with {status}" if status > 0 else f"was ended by signal {-status}"
             raise HostError(": ".join(filter(None, (f"{title} {ending}", _tail(err) or _tail(out)))))
         for file in (out, err):
-            if not file.stat().st_size and (file is err or name in ("setup", "check")):
+            if not file.stat().st_size and (file is err or name in ("setup", "warm", "check", "stop")):
                 file.unlink()
         return seconds
 
@@ -85,7 +98,7 @@ class Processes:
 
         waiter = threading.Thread(target=wait, daemon=True)
         waiter.start()
-        waiter.join(max(0, self._deadline - time.monotonic()))
+        waiter.join(self.seconds_left)
         return statuses[0] if statuses else None
 
     def end_all(self) -> None:

@@ -56,7 +56,17 @@ class DeviceOrder(DeviceSpec):
     direct: bool  # Whether a job bypasses the page cache.
 
 
-class JobOrder(TypedDict):
+class ServerOrder(TypedDict):
+    warm: list[str]
+    stop: list[str]
+    threads: int
+
+
+class _Serving(TypedDict, total=False):
+    server: ServerOrder
+
+
+class JobOrder(_Serving):
     """`patchlab.workloads.job.Job` explains these."""
 
     os: str
@@ -97,7 +107,22 @@ class MeterOrder(TypedDict):
     regex: Optional[str]
 
 
+class PeerOrder(TypedDict):
+    address: str
+    port: int  # The peer listens on this, and the host's servers on the next.
+    token: str  # By which the peer knows the host.
+
+
+class ServeRequest(TypedDict):
+    run: str
+    host: str
+    peer: PeerOrder
+    jobs: dict[str, JobOrder]  # By folder.
+    seconds: float
+
+
 class _Carried(TypedDict, total=False):
+    peer: PeerOrder
     programs: dict[str, str]  # By SHA-256, in base64.
 
 
@@ -174,6 +199,7 @@ ACTIONS = {
     "inspect": Action(InspectRequest, InspectAnswer, read_only=True),
     "measure": Action(BatchRequest, BatchAnswer),
     "collect": Action(BatchRequest, BatchAnswer),
+    "serve": Action(ServeRequest, Changed, ("linux",)),
     "stop": Action(StopRequest, Changed),
     "hold": Action(HoldRequest, Changed),
     "unhold": Action(UnholdRequest, Changed),

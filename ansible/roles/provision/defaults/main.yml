@@ -1,2 +1,3 @@
 ---
 provision_packages: [fio]
+provision_only_tools: false

@@ -4,6 +4,10 @@ argument_specs:
     short_description: Install what a study needs, and let arms set kernel arguments
     description: Changes nothing on a host whose patchlab_managed is false.
     options:
+      provision_only_tools:
+        description: For a peer, which is never rebooted or patched. Its boot loader and updates are left alone.
+        type: bool
+        default: false
       provision_packages:
         description: Packages, by their own names or by those in the role host's vars. One that is present is never upgraded.
         type: list

@@ -6,7 +6,7 @@
       APT::Periodic::Enable "0";
     dest: "{{ host_system.updates_suspended }}"
     mode: "0644"
-  when: provision_survey.updates_itself
+  when: provision_survey.updates_itself and not provision_only_tools
 
 - name: Install the tools from the host's own sources
   ansible.builtin.apt:
@@ -43,8 +43,15 @@
         files: "{{ provision_pinned.sha256 }}"
         cache: "{{ provision_pinned.cache }}"
 
+# A job starts a private instance. One that the host had already is not among these, and is left alone.
+- name: Keep the servers that were just installed from running
+  ansible.builtin.command:  # noqa: command-instead-of-module (one call for all, which an emulated host is slow at)
+    argv: "{{ ['systemctl', 'disable', '--now'] + provision_survey.missing_packages | intersect(host_system.servers) }}"
+  changed_when: true
+  when: provision_survey.missing_packages | intersect(host_system.servers) | length > 0
+
 - name: Let arms set kernel arguments
-  when: not provision_survey.boot_hook
+  when: not provision_survey.boot_hook and not provision_only_tools
   block:
     - name: Add the hook to GRUB's settings
       ansible.builtin.copy:

@@ -19,7 +19,8 @@ host_become: "{{ host_managed and host_os == 'linux' and ansible_user | default(
 host_system: "{{ lookup('ansible.builtin.vars', 'host_' ~ host_family) }}"
 host_wanted: "{{ provision_packages | default([]) }}"
 host_packages: >-
-  {{ host_wanted | map('extract', dict(host_wanted | zip(host_wanted)) | combine(host_system.packages)) | list }}
+  {{ host_wanted | map('extract', dict(host_wanted | zip(host_wanted)) | combine(host_system.packages))
+     | flatten | unique }}
 
 host_hooks: >-
   {{ patchlab_roles | default({}) if patchlab_roles | default({}) is subset(host_moments)

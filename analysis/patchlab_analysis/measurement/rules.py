@@ -1,0 +1,72 @@
+"""A command's figure, found by the user's rule."""
+
+import json
+import math
+import re
+from pathlib import Path
+from statistics import fmean
+
+import jmespath
+from defusedxml import ElementTree
+
+from patchlab_analysis.errors import InputError
+from patchlab_analysis.readers.numbers import decimal
+from patchlab_analysis.readers.text import load_text
+from patchlab_analysis.records.outcome import FigureRule
+
+
+def by_rule(rule: FigureRule, file: Path) -> float:
+    texts = [load_text(file)]
+    if rule.xml:
+        texts = _element_texts(texts[0], rule.xml, file)
+    if rule.json_path:
+        texts = _json_texts(texts[0], rule.json_path, file)
+    if rule.regex:
+        texts = [_whole(each, file) for text in texts for each in re.finditer(rule.regex, text, re.MULTILINE)]
+    if not texts:
+        raise InputError(
+            f"{file}: nothing matches {' and '.join(filter(None, (rule.xml, rule.json_path, rule.regex)))}"
+        )
+    if rule.match == "only" and len(texts) > 1:
+        raise InputError(f"{file}: {len(texts)} places match; narrow the rule, or set `match`")
+    chosen = {"first": texts[:1], "last": texts[-1:]}.get(rule.match, texts)
+    return fmean(_number(text.strip(), rule.decimal, file) for text in chosen)
+
+
+def _element_texts(text: str, path: str, file: Path) -> list[str]:
+    try:
+        root = ElementTree.fromstring(text.strip())
+    except (ElementTree.ParseError, ValueError) as error:
+        raise InputError(f"{file}: not usable as XML: {error}") from None
+    return [element.text or "" for element in root.findall(path)]
+
+
+def _json_texts(text: str, path: str, file: Path) -> list[str]:
+    try:
+        found = jmespath.search(path, json.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file}: not usable as JSON: {error}") from None
+    return [str(each) for each in (found if isinstance(found, list) else [found]) if each is not None]
+
+
+def _whole(match: re.Match[str], file: Path) -> str:
+    """A pattern for digits alone would silently read 1,250 as 1, or as 250."""
+    if match[1] is None:
+        return ""
+    before, after = match.string[: match.start(1)][-2:], match.string[match.end(1) :][:4]
+    # A comma that the pattern itself matches is a separator of fields.
+    cut_before = re.search(r"\d[.,]?\Z" if match.start(1) == match.start() else r"\d\Z", before)
+    cut_after = re.match(r"[.,]?\d|[eE][-+]\d" if match.end(1) == match.end() else r"\d", after)
+    if cut_before or cut_after:
+        raise InputError(f"{file}: the rule takes only {match[1]!r} out of {before + match[1] + after!r}")
+    return match[1]
+
+
+def _number(text: str, mark: str | None, file: Path) -> float:
+    value = decimal(text, mark or ".", grouped=bool(mark))
+    if value is None:
+        hint = "; set `decimal`" if "," in text and not mark else ""
+        raise InputError(f"{file}: the rule finds {text[:80]!r}, which is not a number{hint}")
+    if not 0 < value < math.inf:
+        raise InputError(f"{file}: the figure is {text}, and a ratio needs a finite value above zero")
+    return value

@@ -1,0 +1,89 @@
+"""A peer's side of a boot: it generates the load of each of the host's servers, when the host asks."""
+
+from __future__ import annotations
+
+import hmac
+import json
+import os
+import resource
+import socket
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from . import batch
+from .jobs.loads import environment
+from .jobs.processes import Processes
+from .protocol.batch import JobOrder, PeerOrder
+from .protocol.common import Changed
+from .system import HostError, Json, RefusedError, read
+
+_GREETING_SECONDS = 3600  # A large database takes long to fill.
+
+
+def serve(
+    state: Path, run: str, host: str, peer: PeerOrder, jobs: dict[str, JobOrder], seconds: float
+) -> Changed:
+    """Listen until the batch is stopped, or for so many seconds. Only these jobs can be asked for."""
+    folder = batch.claim(state, run, host, "load")
+    try:
+        listener = socket.create_server((peer["address"], peer["port"]))
+    except OSError as error:
+        cause = f"the peer cannot listen on port {peer['port']} of its address: {error.strerror}"
+        raise RefusedError(f"{cause}. Give patchlab_peer an `address` or a `port`") from None
+    with listener:
+        batch.detach(folder, lambda: _listen(listener, peer, jobs, time.monotonic() + seconds))
+    return {"changed": True}
+
+
+def _listen(listener: socket.socket, peer: PeerOrder, jobs: dict[str, JobOrder], deadline: float) -> None:
+    while (left := deadline - time.monotonic()) > 0:
+        listener.settimeout(left)
+        with suppress(OSError, ValueError, LookupError, TypeError):  # Not the host, or it has gone.
+            line, _ = listener.accept()
+            with line, tempfile.TemporaryDirectory(prefix="patchlab-load-") as work:
+                _answer(line, peer, jobs, Path(work))
+
+
+def _answer(line: socket.socket, peer: PeerOrder, jobs: dict[str, JobOrder], work: Path) -> None:
+    """One connection is one job."""
+    line.settimeout(_GREETING_SECONDS)
+    place = environment(line.getpeername()[0], peer["port"] + 1, line.getsockname()[0])
+    with line.makefile("rb") as stream:
+        while hmac.compare_digest((asked := json.loads(stream.readline(4096)))["token"], peer["token"]):
+            job = jobs[asked["job"]]
+            for name, text in job["files"].items():
+                (work / Path(name).name).write_text(text, encoding="utf-8")
+            argv = job["server"]["warm"] if asked["step"] == "warm" else job["argv"]
+            answer = _generate(job, argv, Processes(work, work, job["timeout"], place))
+            line.sendall(json.dumps(answer).encode() + b"\n")
+
+
+def _generate(job: JobOrder, argv: list[str], processes: Processes) -> Json:
+    answer: Json = {}
+    (busy, total), own = _ticks(), _childrens_seconds()
+    try:
+        answer["seconds"] = processes.run(argv, "step", job["tool"])
+    except HostError as error:
+        answer["failure"] = str(error)
+    finally:
+        busy_now, total_now = _ticks()
+        processes.end_all()
+    threads = min(job["server"]["threads"], len(os.sched_getaffinity(0)))
+    answer["cpu"] = {
+        "machine": (busy_now - busy) / max(total_now - total, 1),
+        "generator": (_childrens_seconds() - own) / threads / job["asked"]["runtime"],
+    }
+    return answer | {suffix: read(processes.raw / f"step{suffix}") for suffix in (".out", ".err")}
+
+
+def _ticks() -> tuple[int, int]:
+    """Of all CPUs: those that were not idle or waiting for a disk, and all."""
+    fields = [int(field) for field in (read("/proc/stat") or "").split()[1:9]]
+    return sum(fields) - fields[3] - fields[4], sum(fields)
+
+
+def _childrens_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
