@@ -1,7 +1,8 @@
 ---
-- name: Check what patchlab assumes of Windows
+- name: Check what patchlab assumes of Windows, or of Red Hat's family
   hosts: "{{ host_group }}"
   gather_facts: false
+  become: "{{ host_become }}"
   roles: [host]
   tasks:
     - name: Find the slot that booted last
@@ -10,10 +11,10 @@
         tasks_from: connect
       when: patchlab_slots | default([]) | length > 0
 
-    - name: Refuse a host that does not run Windows
+    - name: Refuse a host that runs neither
       ansible.builtin.fail:
-        msg: The host does not run Windows now. Run a study with a Windows image on it first.
-      when: not install_connected | default(true) or host_os != 'windows'
+        msg: The host does not run Windows or Red Hat's family now. Run a study with such an image on it first.
+      when: not install_connected | default(true) or host_family == 'debian'
 
     - name: Check the assumptions
       patchlab_acceptance:

@@ -1,11 +1,10 @@
 ---
-- name: Fetch the list of a Linux host's packages
+- name: List a Linux host's packages, with their versions
   hosts: "{{ host_group }}"
   gather_facts: false
+  become: "{{ host_become }}"
   roles: [host]
   tasks:
-    - name: Fetch the package database
-      ansible.builtin.fetch:
-        src: "{{ host_system.package_database }}"
+    - name: Ask the package manager
+      patchlab_installed:
         dest: "{{ packages_file }}"
-        flat: true

@@ -10,9 +10,11 @@ from debian.debian_support import Version
 from patchlab.audit.archived import Archived
 from patchlab.causes.followup import Plain, plain_arm
 from patchlab.patches import catalogue
-from patchlab.patches.model import Patch, PatchFile
+from patchlab.patches.model import Patch, PatchFile, kernel_in
+from patchlab.platforms import REDHAT
 from patchlab.updates import settings, supply
 from patchlab.updates.apt import Apt
+from patchlab.updates.repodata import Index
 from patchlab.updates.trials import Trial
 from patchlab_analysis.disk import atomic_write
 from patchlab_analysis.errors import InputError
@@ -103,23 +105,35 @@ def _between(trial: Trial, last: Patch, main: PatchFile) -> dict[str, Patch]:
     }
 
 
-def _offered(trial: Trial, last: Patch, main: PatchFile) -> Iterator[Patch]:
+def _offered(trial: Trial, last: Patch, main: PatchFile) -> list[Patch]:
     stated = settings.load() if settings.FILE.exists() else None
     images = [install.image for host in trial.plan.hosts.values() for install in host.installs.values()]
-    repositories = stated.debian if stated else [supply.repository_of(None, name) for name in images[:1]]
-    if not repositories:
-        return
     with tempfile.TemporaryDirectory(prefix="patchlab-") as root:
-        apt = Apt(Path(root), repositories, None)
-        matches = filter(None, (re.fullmatch(_pattern(main, last), name) for name in apt.names()))
-        for match in matches:
-            kernel = match.groupdict().get("kernel")
-            # What was updated with it goes back with it. A newer kernel is several packages.
-            beside = [str(file.package) for file in last.files if not kernel and file.version == main.version]
-            for version, offers in apt.releases([match[0], *beside], following=kernel).items():
-                urls = apt.urls(dict.fromkeys(offers, Version(version)))
-                files = [
-                    {"package": name, "version": version, "sha256": offer["SHA256"], "url": urls[name]}
-                    for name, offer in offers.items()
-                ]
-                yield Patch.model_validate({"os": "linux", "kernel": kernel, "files": files})
+        if last.platform is REDHAT:
+            return list(_of_repodata(Index(Path(root), (stated and stated.redhat) or []), last, main))
+        repositories = stated.debian if stated else [supply.repository_of(None, name) for name in images[:1]]
+        return list(_of_apt(Apt(Path(root), repositories, None), last, main)) if repositories else []
+
+
+def _of_repodata(index: Index, last: Patch, main: PatchFile) -> Iterator[Patch]:
+    beside = {each.name for each in index.offers for file in last.files if each.package == file.package}
+    for version in {
+        each.version for each in index.offers if re.fullmatch(_pattern(main, last), each.package)
+    }:
+        offers = {each.name: each for each in index.offers if each.name in beside and each.version == version}
+        files = [PatchFile.model_validate(each.file) for each in offers.values()]
+        yield Patch(os="linux", family=REDHAT.name, kernel=kernel_in(files), files=files)
+
+
+def _of_apt(apt: Apt, last: Patch, main: PatchFile) -> Iterator[Patch]:
+    for match in filter(None, (re.fullmatch(_pattern(main, last), name) for name in apt.names())):
+        kernel = match.groupdict().get("kernel")
+        # What was updated with it goes back with it. A newer kernel is several packages.
+        beside = [str(file.package) for file in last.files if not kernel and file.version == main.version]
+        for version, offers in apt.releases([match[0], *beside], following=kernel).items():
+            urls = apt.urls(dict.fromkeys(offers, Version(version)))
+            files = [
+                {"package": name, "version": version, "sha256": offer["SHA256"], "url": urls[name]}
+                for name, offer in offers.items()
+            ]
+            yield Patch.model_validate({"os": "linux", "kernel": kernel, "files": files})

@@ -21,21 +21,21 @@ _MARKS = {True: "ok", False: "FAILED", None: "n/a"}
     show_default=True,
     help="The file to send back.",
 )
-@click.option("--change", is_flag=True, help="Also try each switch and the tuning: six reboots, all undone.")
-@click.option("--patch", metavar="NAME", help="With --change, also install this update. It stays installed.")
+@click.option("--change", is_flag=True, help="Also try what arms do: up to six reboots, all undone.")
+@click.option("--patch", metavar="NAME", help="With --change, also install this update. Windows keeps it.")
 @click.option("--driver", metavar="NAME", help="With --change, also bind this storage driver for one boot.")
 def command(
     inventory: str, limit: str | None, out: Path, change: bool, patch: str | None, driver: str | None
 ) -> None:
-    """Check on real Windows what patchlab assumes of it. Changes nothing unless asked."""
+    """Check what patchlab assumes of a real Windows or Red Hat host. It changes nothing unless asked."""
     import os
     from dataclasses import replace
 
+    from patchlab.acceptance import AcceptanceRun, Check, write_findings
     from patchlab.inventory import load_inventory
     from patchlab.patches import cache, catalogue, state
     from patchlab.run.start import hosts_locked
     from patchlab.windows import expiry
-    from patchlab.windows.acceptance import AcceptanceRun, Check, write_findings
     from patchlab_analysis.ownership import require_ours
 
     if (patch or driver) and not change:
@@ -44,12 +44,19 @@ def command(
         raise InputError(f"{out}: cannot write there. Choose another --out.")
     require_ours([out], like="acceptance.json")
     lab = load_inventory(inventory, limit)
-    hosts = [host for host in lab.hosts if host.power != "qemu" and (host.os == "windows" or host.slots)]
+    hosts = [
+        host for host in lab.hosts if host.power != "qemu" and (host.platform.name != "debian" or host.slots)
+    ]
     if not hosts:
-        raise InputError(f"{lab.path} has no lasting host with `patchlab_os: windows` or with slots")
+        raise InputError(
+            f"{lab.path} has no lasting host with `patchlab_os: windows`, `patchlab_family: redhat` or slots"
+        )
     if change and (unmanaged := [host.name for host in hosts if not host.managed]):
         raise InputError(f"{unmanaged[0]} may not be changed, as it has `patchlab_managed: false`")
-    patches = state.resolve(catalogue.load(), [patch], [], "windows") if patch else state.PatchState()
+    known = catalogue.load() if patch else {}
+    patches = (
+        state.resolve(known, [patch], [], catalogue.find(known, patch).os) if patch else state.PatchState()
+    )
     for entry in patches.applied.values():
         cache.fill(entry)
 

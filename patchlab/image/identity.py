@@ -25,10 +25,10 @@ def for_windows(folder: Path, name: str, addresses: Iterable[IPv4Address] = ()) 
     return {f"identity/{file}": folder / file for file in ("name.txt", "password.txt", "winrm.pfx")}
 
 
-def write_disc(disc: Path, contents: Mapping[str, Path]) -> None:
+def write_disc(disc: Path, contents: Mapping[str, Path], label: str = "PATCHLAB_ID") -> None:
     """`contents` has files and folders by their place on the disc."""
     maps = [word for place, source in contents.items() for word in ("-map", str(source), f"/{place}")]
     disc.unlink(missing_ok=True)
     disc.touch(0o600)
-    options = ["-volid", "PATCHLAB_ID", "-joliet", "on", "-follow", "link", "-abort_on", "SORRY"]
+    options = ["-volid", label, "-joliet", "on", "-follow", "link", "-abort_on", "SORRY"]
     call("xorriso", "-no_rc", "-outdev", f"stdio:{disc}", *options, *maps)

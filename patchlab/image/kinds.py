@@ -48,7 +48,7 @@ class ImageKind:
 
     @property
     def templates(self) -> Path:
-        return PACKER / self.os
+        return PACKER / self.platform.templates
 
     @property
     def distribution(self) -> str:
@@ -56,7 +56,10 @@ class ImageKind:
 
     @property
     def firmwares(self) -> list[str]:
-        return list(self.settings.get("firmwares") or ["bios", "uefi"])
+        return list(
+            self.settings.get("firmwares")
+            or (["bios"] if self.platform.name == "redhat" else ["bios", "uefi"])
+        )
 
     @property
     def tpm(self) -> bool:
@@ -75,6 +78,16 @@ class ImageKind:
             return needs.TO_BUILD
         tpm = {"swtpm": "swtpm"} if self.tpm else {}
         return {**needs.TO_EMULATE, "packer": "packer", "xorriso": "xorriso", **tpm}
+
+    def media(self) -> Path:
+        iso = Path(self.settings["iso"]).expanduser().absolute()
+        if not (iso.is_file() and os.access(iso, os.R_OK)):
+            raise InputError(f"image {self.name}: its iso, {iso}, is not a file that can be read.")
+        if (found := sha256_of(iso)) != self.settings["iso_sha256"]:
+            raise InputError(
+                f"image {self.name}: {iso} has the SHA-256 {found}, which is not its iso_sha256."
+            )
+        return iso
 
     def drivers(self) -> list[Path]:
         folders = [Path(folder).expanduser().absolute() for folder in self.settings.get("drivers", [])]
@@ -105,11 +118,11 @@ class ImageKind:
 
 def catalogue() -> dict[str, ImageKind]:
     """A file in ./images adds an image, or adds to the settings of the bundled one of its name."""
-    variables = {family: declared(PACKER / family.os) for family in FAMILIES.values()}
+    variables = {family: declared(PACKER / family.templates) for family in FAMILIES.values()}
     known = {key: variable for own in variables.values() for key, variable in own.items()}
     known["family"] = Variable("string", required=False)
     kinds: dict[str, ImageKind] = {}
-    for folder in (*dict.fromkeys(PACKER / family.os for family in variables), Path("images")):
+    for folder in (*dict.fromkeys(PACKER / family.templates for family in variables), Path("images")):
         for name, file in paths.named_files([folder], [VARS_SUFFIX]).items():
             if name.startswith("."):
                 continue

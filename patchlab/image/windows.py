@@ -1,6 +1,5 @@
 """What Packer needs for a Windows image: the operator's media, a disc of answers, firmware and a TPM."""
 
-import os
 import shutil
 import subprocess
 import tempfile
@@ -16,14 +15,12 @@ from patchlab.errors import LabError
 from patchlab.image import identity
 from patchlab.image.kinds import ImageKind, Settings
 from patchlab.processes import tool_environment
-from patchlab_analysis.disk import sha256_of
-from patchlab_analysis.errors import InputError
 
 
 @contextmanager
 def prepared(kind: ImageKind, firmware: str, folder: Path) -> Iterator[Settings]:
     folder.chmod(0o700)
-    (folder / "install.iso").symlink_to(_media(kind))
+    (folder / "install.iso").symlink_to(kind.media())
     if firmware == "uefi":
         copy_uefi(folder, secure=kind.tpm)
     scripts = shutil.copytree(kind.templates / "scripts", folder / "scripts")
@@ -57,15 +54,6 @@ def copy_uefi(folder: Path, *, secure: bool) -> None:
             raise LabError(f"this machine lacks {source}. Run: {needs.how_to_install(['ovmf'])}")
         if not (folder / name).exists():
             shutil.copyfile(source, folder / name)
-
-
-def _media(kind: ImageKind) -> Path:
-    iso = Path(kind.settings["iso"]).expanduser().absolute()
-    if not (iso.is_file() and os.access(iso, os.R_OK)):
-        raise InputError(f"image {kind.name}: its iso, {iso}, is not a file that can be read.")
-    if (found := sha256_of(iso)) != kind.settings["iso_sha256"]:
-        raise InputError(f"image {kind.name}: {iso} has the SHA-256 {found}, which is not its iso_sha256.")
-    return iso
 
 
 @contextmanager

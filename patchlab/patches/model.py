@@ -4,12 +4,11 @@ import re
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from debian.debian_support import version_compare
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from patchlab.config.typed import ANY_CASE, MAY_BE_BLANK, Names, Prose
 from patchlab.config.values import Name, Strict
-from patchlab.platforms import FAMILIES, Family, System, family_of
+from patchlab.platforms import DEBIAN, FAMILIES, Family, System, family_of
 from patchlab.platforms.kernel_arguments import KernelArguments
 
 
@@ -24,9 +23,9 @@ def _shaped(pattern: str, what: str) -> AfterValidator:
 
 PatchName = Annotated[Name, _shaped(r"\w[\w.+~:=@-]*", "a patch's name such as KB4056892 or openssl-3.0.15")]
 Sha256 = Annotated[str, ANY_CASE, _shaped(r"[0-9a-f]{64}", "a SHA-256: write its 64 hexadecimal digits")]
-FileName = Annotated[Name, _shaped(r"\w[\w .+~%:=@,()-]*", "a file's name such as update.msu")]
-Package = Annotated[Name, _shaped(r"[a-z0-9][a-z0-9+.-]+", "a package's name such as openssl")]
-Version = Annotated[Name, _shaped(r"(\d+:)?\d([\w.+~-]*[\w.+~])?", "a version such as 3.0.15-1~deb12u1")]
+FileName = Annotated[Name, _shaped(r"\w[\w .+~^%:=@,()-]*", "a file's name such as update.msu")]
+Package = Annotated[Name, _shaped(r"[A-Za-z0-9][\w+.~^-]+", "a package's name such as openssl")]
+Version = Annotated[Name, _shaped(r"(\d+:)?\w([\w.+~^-]*[\w.+~])?", "a version such as 3.0.15-1~deb12u1")]
 Release = Annotated[Name, _shaped(r"\d[\w.+~-]*", "a kernel's release such as 6.1.0-50-amd64")]
 Revision = Annotated[
     Name,
@@ -63,24 +62,19 @@ class PatchFile(File):
     before: Annotated[File | Literal["absent"] | None, ANY_CASE] = None
     """What takes this package's place where the patch is withheld from a host that already has it."""
 
-    @model_validator(mode="after")
-    def _before_is_older(self) -> Self:
-        older = self.before
-        if isinstance(older, File) and not (
-            older.package == self.package and version_compare(older.version or "0", self.version or "0") < 0
-        ):
-            raise ValueError(f"`before` is not an older version of {self.package or self.name}: give one")
-        return self
-
 
 def kernel_in(files: list[PatchFile]) -> str | None:
     """The release of the first kernel among these packages."""
-    pattern = r"linux-image-(?:unsigned-)?(\d+\.\d+\.\d.*?)(?:-unsigned|-dbg)?"
-    return next((found[1] for file in files if (found := re.fullmatch(pattern, file.package or ""))), None)
+    debian = r"linux-image-(?:unsigned-)?(\d+\.\d+\.\d.*?)(?:-unsigned|-dbg)?"
+    pattern = rf"{debian}|kernel(?:-core)?-(\d[^-]*-[^-]+)"
+    matches = (re.fullmatch(pattern, file.package or "") for file in files)
+    return next((found[1] or found[2] for found in matches if found), None)
 
 
 class Patch(Strict):
     os: Annotated[System, ANY_CASE]
+    family: Annotated[Name | None, ANY_CASE] = None
+    """`redhat` for RPM packages. By default, the first family of its `os`."""
     description: Prose = ""
     released: date | None = None
     requires: Names = []
@@ -97,7 +91,7 @@ class Patch(Strict):
 
     @property
     def platform(self) -> Family:
-        return family_of(self.os)
+        return family_of(self.os, self.family)
 
     @model_validator(mode="after")
     def _fits_its_os(self) -> Self:
@@ -105,6 +99,8 @@ class Patch(Strict):
             for key in family.patch_keys:
                 if getattr(self, key) and key not in self.platform.patch_keys:
                     raise ValueError(f"`{key}` is for {family.os} only: remove it")
+        for file in self.files:
+            self._check_package(file)
         if not self.platform.patches_come_off:  # It is one cumulative update, rather than packages.
             return self
         packages = [file.package for file in self.files]
@@ -115,6 +111,17 @@ class Patch(Strict):
         if not self.kernel and (release := kernel_in(self.files)):
             raise ValueError(f"a kernel must be booted to count: add `kernel: {release}`")
         return self
+
+    def _check_package(self, file: PatchFile) -> None:
+        if self.platform is DEBIAN and not re.fullmatch(
+            r"([a-z0-9+.-]+ \d[^^]*)?", f"{file.package or ''} {file.version or ''}".strip()
+        ):
+            raise ValueError(f"{file.package} {file.version} is no Debian package's name and version")
+        order, older = self.platform.version_key, file.before
+        if isinstance(older, File) and not (
+            older.package == file.package and order(older.version or "0") < order(file.version or "0")
+        ):
+            raise ValueError(f"`before` is not an older version of {file.package or file.name}: give one")
 
     def is_of_kernel(self, file: File) -> bool:
         """Such a package is installed beside other kernels, and counts only while its kernel runs."""

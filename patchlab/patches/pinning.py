@@ -5,8 +5,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from patchlab import needs
 from patchlab.patches import cache
 from patchlab.patches.model import File, Patch, PatchFile, kernel_in
+from patchlab.platforms.rpm import package_name
 from patchlab.processes import output_of
 from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
@@ -33,6 +35,7 @@ def pinned(entry: Patch | None, given: list[Path], before: list[Path], **setting
         files[places[0]] = files[places[0]].model_copy(update={"before": older})
     base = entry.model_dump() if entry else {"os": "linux" if any(f.package for f in files) else "windows"}
     changes = {
+        "family": "redhat" if any(file.name.endswith(".rpm") for file in files) else base.get("family"),
         "files": [file.model_dump() for file in files],
         "kernel": base.get("kernel") or kernel_in(files),
     }
@@ -40,7 +43,9 @@ def pinned(entry: Patch | None, given: list[Path], before: list[Path], **setting
         Patch, base | changes | {key: value for key, value in settings.items() if value is not None}
     )
     if not (entry or patch.platform.patches_come_off) and None in (patch.build, patch.ubr):
-        raise InputError("these are not Debian packages. For a Windows update, give --build and --ubr.")
+        raise InputError(
+            "these are neither Debian nor RPM packages. For a Windows update, give --build and --ubr."
+        )
     for path in [*given, *before]:
         cache.add(path)
     return patch
@@ -69,8 +74,20 @@ def _described(path: Path) -> File:
             raise InputError(f"{path}: dpkg-deb cannot read it as a Debian package")
         package, version = shown.split()
         fields |= {"package": package, "version": version, "name": f"{package}_{version}.deb"}
+    elif start.startswith(b"\xed\xab\xee\xdb") or path.suffix.lower() == ".rpm":
+        fields |= _of_rpm(path)
     file: File = _valid(File, fields)
     return file
+
+
+def _of_rpm(path: Path) -> dict[str, str]:
+    needs.require({"rpm": "rpm"})
+    asked = "--queryformat=%{NAME} %{EVR} %{ARCH} [%{PROVIDENAME} ]"
+    if not (shown := output_of("rpm", "--query", "--nosignature", asked, "--package", path.absolute())):
+        raise InputError(f"{path}: rpm cannot read it as a package")
+    name, version, architecture, *provides = shown.split()
+    package, version = package_name(name, version, architecture, provides), version.removeprefix("0:")
+    return {"package": package, "version": version, "name": f"{name}-{version}.{architecture}.rpm"}
 
 
 def _place(file: File, files: list[PatchFile], alone: bool) -> int | None:

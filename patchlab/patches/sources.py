@@ -22,14 +22,14 @@ _APT_HELPER = Path("/usr/lib/apt/apt-helper")
 def of(file: File) -> Iterator[tuple[str, Callable[[Path], None]]]:
     """Each source's name for messages, and its download."""
     if file.url:
-        urls, download = [file.url], _from_url
+        urls, fetch = [file.url], download
         if "://" not in file.url:
             path = quote(unquote(file.url).lstrip("/"))
-            urls, download = [f"{mirror.rstrip('/')}/{path}" for mirror in mirrors()], _from_mirror
+            urls, fetch = [f"{mirror.rstrip('/')}/{path}" for mirror in mirrors()], _from_mirror
         for url in urls:
             believable = file.sha256 or url.startswith(("https:", "file:"))
-            yield without_login(url), partial(download, url, bool(file.sha256)) if believable else _refuse
-    if file.package:
+            yield without_login(url), partial(fetch, url, bool(file.sha256)) if believable else _refuse
+    if file.package and not file.name.endswith(".rpm"):
         yield "apt", partial(_from_index, f"{file.package}={file.version}")
 
 
@@ -49,7 +49,7 @@ class _StayingOnHttps(urllib.request.HTTPRedirectHandler):
         return onward
 
 
-def _from_url(url: str, pinned: bool, target: Path) -> None:
+def download(url: str, pinned: bool, target: Path) -> None:
     opener = urllib.request.build_opener(*([] if pinned else [_StayingOnHttps]))
     try:
         with opener.open(url, timeout=60) as source, target.open("wb") as copy:
@@ -64,7 +64,7 @@ def _from_url(url: str, pinned: bool, target: Path) -> None:
 def _from_mirror(url: str, pinned: bool, target: Path) -> None:
     """By apt where there is one, since it knows this machine's proxies and credentials."""
     if not _APT_HELPER.exists() or urlsplit(url).scheme == "file" or urlsplit(url).password:
-        return _from_url(url, pinned, target)
+        return download(url, pinned, target)
     target.unlink(missing_ok=True)
     return _apt(target.parent, str(_APT_HELPER), "download-file", url, str(target))
 

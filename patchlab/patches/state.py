@@ -4,7 +4,6 @@ import glob
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from debian.debian_support import Version
 from pydantic import BaseModel, SerializerFunctionWrapHandler, field_serializer
 
 from patchlab import private
@@ -112,11 +111,11 @@ def _of_packages(applied: dict[str, Patch], withheld: dict[str, Patch]) -> Facts
 
 def _presence(patch: Patch, facts: Facts, arguments: list[str]) -> Scalar:
     """What the agent will say of a patch on a host that has the applied ones and nothing of the others."""
-    runs = facts.get("kernel.release") == patch.kernel
+    runs, order = facts.get("kernel.release") == patch.kernel, patch.platform.version_key
     parts = [word in arguments for word in patch.kernel_arguments]
     for file in patch.files:
         version = facts.get(f"package.{file.package}")
-        has = version is not None and Version(str(version)) >= Version(file.version)
+        has = version is not None and order(str(version)) >= order(file.version or "")
         parts.append(has and (runs or not patch.is_of_kernel(file)))
     if patch.kernel:
         parts.append(runs)

@@ -65,6 +65,12 @@ def plan_patches(
             elsewhere = [patch for other in peers for patch in applied[other] if patch not in applied[name]]
             withheld = list(dict.fromkeys([*arm.patches.withheld, *elsewhere]))
             states[name] = resolve(known, arm.patches.applied, withheld, platforms[name].os)
+            for patch, entry in (states[name].applied | states[name].withheld).items():
+                if entry.files and entry.platform is not platforms[name]:
+                    families = (
+                        f"of the family {entry.platform.name}, and the arm {name} runs {platforms[name].name}"
+                    )
+                    raise InputError(f"{patch} has packages {families}. Check `family` and patchlab_family.")
     except InputError as error:
         gaps.append(str(error))
     return states, gaps

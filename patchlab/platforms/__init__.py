@@ -3,10 +3,12 @@
 import shlex
 import subprocess
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from debian.debian_support import Version
+
+from patchlab.platforms import rpm
 
 System = Literal["linux", "windows"]
 
@@ -17,6 +19,7 @@ class Family:
 
     name: str
     os: System
+    templates: str  # Its folder in packer/.
     default_image: str  # Empty where a lab must supply the media.
     built_from_media: bool  # By its installer, for one kind of firmware. Otherwise from a mirror's packages.
     runs_in_virtual_lab: bool
@@ -39,12 +42,13 @@ class Family:
 
     @property
     def title(self) -> str:
-        return self.os.title()
+        return "Red Hat" if self.name == "redhat" else self.os.title()
 
 
 DEBIAN = Family(  # And its derivatives, such as Ubuntu: apt, dpkg and GRUB.
     name="debian",
     os="linux",
+    templates="linux",
     default_image="debian-12",
     built_from_media=False,
     runs_in_virtual_lab=True,
@@ -66,6 +70,7 @@ DEBIAN = Family(  # And its derivatives, such as Ubuntu: apt, dpkg and GRUB.
 WINDOWS = Family(  # And Windows Server.
     name="windows",
     os="windows",
+    templates="windows",
     default_image="",
     built_from_media=True,
     runs_in_virtual_lab=False,
@@ -84,7 +89,17 @@ WINDOWS = Family(  # And Windows Server.
     meters=("command",),
 )
 
-FAMILIES = {family.name: family for family in (DEBIAN, WINDOWS)}
+REDHAT = replace(  # RHEL, AlmaLinux and Rocky: dnf, rpm and grubby.
+    DEBIAN,
+    name="redhat",
+    templates="redhat",
+    default_image="",
+    built_from_media=True,
+    runs_in_virtual_lab=False,
+    version_key=rpm.version_key,
+)
+
+FAMILIES = {family.name: family for family in (DEBIAN, REDHAT, WINDOWS)}
 
 
 def family_of(os: str, name: str | None = None) -> Family:

@@ -8,7 +8,6 @@ from patchlab.inventory import Inventory
 from patchlab.patches import cache
 from patchlab.patches.model import File
 from patchlab.plan.model import Plan
-from patchlab.platforms import family_of
 from patchlab.run import images
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
@@ -26,10 +25,10 @@ def missing_for_planning(archived: Archived) -> Iterator[str]:
 
 def missing_for_running(plan: Plan, inventory: Inventory) -> Iterator[str]:
     programs: dict[str, str] = {}
-    for (name, firmware), os in _images(plan, inventory).items():
+    for name, firmware in _images(plan, inventory):
         built = image.cached(name, firmware).folder.exists()
         programs |= needs.TO_EMULATE if built else image.find(name).programs
-        if family_of(os).built_from_media and not built:
+        if image.find(name).platform.built_from_media and not built:
             yield f"image {name}: it needs your own installation media. See `patchlab image --help`."
     for program, package in programs.items():
         if not needs.locate(program):

@@ -8,7 +8,6 @@ from patchlab import image, needs
 from patchlab.errors import LabError
 from patchlab.inventory import Host
 from patchlab.plan.model import Plan
-from patchlab.platforms import family_of
 from patchlab_analysis.records.folder import Archive, folder_name, read_record, write_record
 
 
@@ -46,7 +45,7 @@ def prepare(
         key = name, host.firmware, bool(host.slots)
         if key not in ready:
             built = image.ensure(name, say, firmware=host.firmware)
-            label = f"{name}-{host.firmware}" if family_of(os).built_from_media else name
+            label = f"{name}-{host.firmware}" if image.find(name).platform.built_from_media else name
             _record(built.manifest, archive.data / "inputs" / "images" / f"{folder_name(label)}.json")
             if name == plan.image and not any(each.name == name for each in ready.values()):
                 _record(built.manifest, archive.data / "inputs" / "image.json")

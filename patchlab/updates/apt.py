@@ -52,17 +52,7 @@ class Apt:
         except AptError as error:
             advice = "\nIf the repository has a key of its own, name that file as its `keyring`."
             raise LabError(f"{error}{advice if 'NO_PUBKEY' in str(error) else ''}") from None
-        self._dates = {each.name: self._checked_date(each, line) for line, each in enumerate(repositories, 1)}
-
-    def dates_since(self, seen: Mapping[str, datetime]) -> dict[str, datetime]:
-        """Each index's date. An older one may be well signed, and would hide the updates since."""
-        for name, date in self._dates.items():
-            if date < seen.get(name, date):
-                cause = (
-                    f"its index is of {date:%F %R}, older than the one of {seen[name]:%F %R} that was seen"
-                )
-                raise LabError(f"{name}: {cause}. The mirror is out of date.")
-        return self._dates
+        self.dates = {each.name: self._checked_date(each, line) for line, each in enumerate(repositories, 1)}
 
     def assume(self, installed: Versions, known: Versions) -> None:
         """The hosts have `installed`, and can get `known` even if no repository offers it any more."""

@@ -4,18 +4,26 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
+from debian.debian_support import Version
+
+from patchlab.errors import LabError
 from patchlab.inventory import Inventory, load_inventory
 from patchlab.patches import cache, catalogue, update_state
 from patchlab.patches.model import Patch
 from patchlab.patches.state import resolve
 from patchlab.patches.update_state import UpdateState
-from patchlab.updates import drop, installed, linux, msrc, study
+from patchlab.platforms import DEBIAN, REDHAT
+from patchlab.updates import drop, installed, linux, msrc, redhat, study
 from patchlab.updates.apt import Apt
+from patchlab.updates.repodata import Index
 from patchlab.updates.settings import Settings, Windows
 from patchlab.updates.trials import harm_done, host_label
 from patchlab_analysis.errors import InputError
+
+Listing = Callable[[], tuple[dict[str, str], dict[str, str]]]  # The packages of all hosts, and of some.
 
 
 @dataclass
@@ -61,15 +69,11 @@ def discover(settings: Settings, limit: str | None, now: datetime, say: Callable
             fresh = _of_windows(settings, settings.windows, entries, state.checked, now, found)
             found.new = _not_withheld(fresh, settings, found)
         else:
+            family, image = REDHAT if settings.redhat else DEBIAN, own_study.arms[own_study.baseline].image
+            listing = partial(installed.packages, inventory, family, image, say, found.notes)
             with tempfile.TemporaryDirectory(prefix="patchlab-") as root:
-                apt = Apt(Path(root), settings.debian or [], settings.preferences)
-                state.indexes |= apt.dates_since(state.indexes)
-                packages = installed.packages(
-                    inventory, own_study.arms[own_study.baseline].image, say, found.notes
-                )
-                fresh = linux.updates(apt, *packages, known, state.ever_accepted)
-                found.new = _not_withheld(fresh, settings, found)
-                found.missing = linux.obstacles(apt, *packages, known, {n: fresh[n] for n in found.new})
+                look = _of_redhat if settings.redhat else _of_debian
+                fresh = look(settings, Path(root), listing, known, state, found)
         found.pending += found.new
         wanted = entries | {name: fresh[name] for name in found.new}
         if settings.windows:
@@ -86,6 +90,53 @@ def discover(settings: Settings, limit: str | None, now: datetime, say: Callable
             study.derive(settings.study, state)
         found.objections = [text for _, text in harm_done(state, found.pending)]
     return found
+
+
+def _of_debian(
+    settings: Settings,
+    root: Path,
+    listing: Listing,
+    known: dict[str, Patch],
+    state: UpdateState,
+    found: Discovery,
+) -> dict[str, Patch]:
+    apt = Apt(root, settings.debian or [], settings.preferences)
+    _note_dates(apt.dates, state)
+    on_all, on_some = ({name: Version(own) for name, own in each.items()} for each in listing())
+    fresh = linux.updates(apt, on_all, on_some, known, state.ever_accepted)
+    found.new = _not_withheld(fresh, settings, found)
+    found.missing = linux.obstacles(apt, on_all, on_some, known, {name: fresh[name] for name in found.new})
+    return fresh
+
+
+def _of_redhat(
+    settings: Settings,
+    root: Path,
+    listing: Listing,
+    known: dict[str, Patch],
+    state: UpdateState,
+    found: Discovery,
+) -> dict[str, Patch]:
+    index = Index(root, settings.redhat or [])
+    _note_dates(index.dates, state)
+    on_all, on_some = listing()
+    updates = redhat.Updates(index, on_all | on_some, known)
+    fresh = updates.entries({*state.ever_accepted, *known})
+    found.notes += updates.notes
+    found.new = _not_withheld(fresh, settings, found)
+    found.missing = {
+        name: why for name in found.new if (why := linux.on_some_hosts_only(fresh[name], on_some))
+    }
+    return fresh
+
+
+def _note_dates(dates: dict[str, datetime], state: UpdateState) -> None:
+    """An older index may be well signed, and would hide the updates since."""
+    for name, date in dates.items():
+        if date < (seen := state.indexes.get(name, date)):
+            cause = f"its index is of {date:%F %R}, older than the one of {seen:%F %R} that was seen"
+            raise LabError(f"{name}: {cause}. The mirror is out of date.")
+    state.indexes |= dates
 
 
 def _followed(asked: Inventory, whole: Inventory, state: UpdateState) -> list[str]:

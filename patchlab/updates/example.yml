@@ -2,7 +2,7 @@
 study: nightly      # Its devices, workloads and rounds measure the accepted state against the new one.
 inventory: virtual  # Only packages that these hosts, or their image, have are followed.
 
-# Keep `debian` or `windows`: one lab folder follows one system.
+# Keep `debian`, `redhat` or `windows`: one lab folder follows one system.
 debian:
   # - url: https://mirror.example/debian
   #   suite: bookworm
@@ -10,6 +10,10 @@ debian:
   #   suite: bookworm-security
   #   components: [main, non-free-firmware]
   #   keyring: /usr/share/keyrings/debian-archive-keyring.gpg
+
+redhat:
+  # - url: https://mirror.example/almalinux/9/BaseOS/x86_64/os
+  #   keyring: RPM-GPG-KEY-AlmaLinux-9
 
 windows:
   # feed: https://api.msrc.microsoft.com/cvrf/v3.0

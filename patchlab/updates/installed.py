@@ -1,17 +1,16 @@
 """The packages that a lab's Linux hosts have by themselves."""
 
+import json
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from debian.deb822 import Deb822
-from debian.debian_support import Version
-
 from patchlab import image
 from patchlab.errors import LabError
 from patchlab.inventory import Host, Inventory
 from patchlab.plan.model import DEFAULT_IMAGE
+from patchlab.platforms import Family
 from patchlab.playbooks import play
 from patchlab.run.start import hosts_locked
 from patchlab_analysis.errors import InputError
@@ -19,13 +18,17 @@ from patchlab_analysis.naming import name_some
 
 
 def packages(
-    inventory: Inventory, image_name: str | None, say: Callable[[str], None], notes: list[str]
-) -> tuple[dict[str, Version], dict[str, Version]]:
+    inventory: Inventory, family: Family, image_name: str | None, say: Callable[[str], None], notes: list[str]
+) -> tuple[dict[str, str], dict[str, str]]:
     """The packages that every host has, and those that only some have, each in its oldest version."""
     imaged = [host for host in inventory.hosts if host.is_imaged]
     lasting = [host for host in inventory.hosts if host not in imaged]
     if windows := [host.name for host in lasting if host.os == "windows"]:
         raise InputError(f"{name_some(windows)}: not Linux. Choose this folder's hosts with --limit.")
+    if others := [host.name for host in lasting if host.platform is not family]:
+        raise InputError(
+            f"{name_some(others)}: not of the family {family.name}. Set patchlab_family, or use --limit."
+        )
     if unmanaged := [host.name for host in lasting if not host.managed]:
         notes.append(f"Not managed, so no update can be tried there: {name_some(unmanaged)}.")
     # In the middle of a run, a host has an arm's packages.
@@ -33,22 +36,20 @@ def packages(
         lists = [_of_host(inventory, host) for host in lasting]
     if imaged:
         listed = image.ensure(image_name or DEFAULT_IMAGE, say).manifest.packages
-        lists.append({name.partition(":")[0]: Version(version) for name, version in listed.items()})
+        lists.append({name.partition(":")[0]: version for name, version in listed.items()})
     shared = set(lists[0]).intersection(*lists)
-    oldest = {name: min(own[name] for own in lists if name in own) for name in sorted(set().union(*lists))}
+    oldest = {
+        name: min((own[name] for own in lists if name in own), key=family.version_key)
+        for name in sorted(set().union(*lists))
+    }
     return {n: v for n, v in oldest.items() if n in shared}, {
         n: v for n, v in oldest.items() if n not in shared
     }
 
 
-def _of_host(inventory: Inventory, host: Host) -> dict[str, Version]:
+def _of_host(inventory: Inventory, host: Host) -> dict[str, str]:
     with tempfile.TemporaryDirectory(prefix="patchlab-") as private:
-        status = Path(private) / "status"
-        if failure := play("packages.yml", inventory.path, host.name, {"packages_file": status}):
+        file = Path(private) / "packages.json"
+        if failure := play("packages.yml", inventory.path, host.name, {"packages_file": file}):
             raise LabError(f"{host.name}: its packages cannot be listed: {failure.message}")
-        entries = Deb822.iter_paragraphs(status.read_text("utf-8", "replace"), use_apt_pkg=False)
-        return {
-            entry["Package"]: Version(entry["Version"])
-            for entry in entries
-            if not entry.get("Status", "").endswith(("not-installed", "config-files"))
-        }
+        return dict(json.loads(file.read_bytes()))

@@ -53,16 +53,19 @@ def obstacles(
     if new:
         attempt(list(new))
     for name, patch in new.items():
-        files = [file for file in patch.files if file.package in on_some]
-        if uneven := [
-            str(file.package) for file in files if Version(file.version) > on_some[str(file.package)]
-        ]:
-            found[name] = (
-                f"only some hosts have {', '.join(uneven)}. Give unlike hosts a folder each, with --limit"
-            )
+        if why := on_some_hosts_only(patch, on_some):
+            found[name] = why
         if kernel := _newest_kernel(installed.keys() & {file.package for file in patch.files}):
             found[name] = f"{kernel} would replace the hosts' own kernel, which is their way back"
     return found
+
+
+def on_some_hosts_only(patch: Patch, on_some: Mapping[str, object]) -> str | None:
+    order, have = patch.platform.version_key, {name: str(version) for name, version in on_some.items()}
+    versions = {str(file.package): str(file.version) for file in patch.files if file.package in have}
+    if uneven := [name for name, version in versions.items() if order(version) > order(have[name])]:
+        return f"only some hosts have {', '.join(uneven)}. Give unlike hosts a folder each, with --limit"
+    return None
 
 
 def _newer(patches: Iterable[Patch], installed: Versions) -> dict[str, Version]:

@@ -85,6 +85,19 @@ class Repository(SettingsSection):
         return [] if self.suite.endswith("/") else self.components
 
 
+class RpmRepository(SettingsSection):
+    url: Address
+    architecture: Word = "x86_64"
+    keyring: Place | None = None
+    check_signature: Switch = True
+
+    @model_validator(mode="after")
+    def _can_be_checked(self) -> Self:
+        if self.check_signature and not self.keyring:
+            raise ValueError("its index cannot be checked: give the key that signs it as `keyring`")
+        return self
+
+
 class Windows(SettingsSection):
     feed: Address
     product: Name
@@ -98,16 +111,18 @@ class Settings(SettingsSection):
     study: str = "nightly"
     inventory: str = "virtual"
     debian: Many[Repository] | None = None
+    redhat: Many[RpmRepository] | None = None
     preferences: Place | None = None
     windows: Windows | None = None
     withhold: Names = []
 
     @model_validator(mode="after")
     def _has_one_system(self) -> Self:
-        if self.debian and self.windows:
-            raise ValueError("a lab folder follows one system: give `debian` and `windows` a folder each")
-        if not self.debian and not self.windows:
-            raise ValueError("there is no source of updates: add `debian` or `windows`")
+        systems = [f"`{key}`" for key in ("debian", "redhat", "windows") if getattr(self, key)]
+        if len(systems) > 1:
+            raise ValueError(f"a lab folder follows one system: give {' and '.join(systems)} a folder each")
+        if not systems:
+            raise ValueError("there is no source of updates: add `debian` or `windows`, or `redhat`")
         if len({repository.architecture for repository in self.debian or []}) > 1:
             raise ValueError("the repositories differ in `architecture`: give each a lab folder")
         return self

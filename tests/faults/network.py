@@ -90,6 +90,7 @@ class Host:
 
     def __init__(self, network, number, variables):
         self.network, self.name, self.address = network, f"host-{number}", f"192.0.2.{4 * number + 2}"
+        self.gateway = f"192.0.2.{4 * number + 1}"
         self.folder, self._init = network.folder / self.name, None
         self.home, self.scratch = self.folder / "home", self.folder / "scratch"
         for folder in (self.home, self.scratch, self.folder / "dpkg" / "info"):
@@ -100,7 +101,7 @@ class Host:
         (self.folder / "sshd_config").write_text(SSHD.format(key=network.folder / "key"))
         network.shell(f"""
             ip netns add {self.name}; ip link add {self.name} up type veth peer name card netns {self.name}
-            ip address add 192.0.2.{4 * number + 1}/30 dev {self.name}
+            ip address add {self.gateway}/30 dev {self.name}
             ip -n {self.name} address add {self.address}/30 dev card; ip -n {self.name} link set card up
         """)
         self.options = [

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from patchlab.acceptance import write_findings
 from patchlab.cli import main
 from patchlab.inventory import load_inventory
-from patchlab.windows.acceptance import write_findings
 from patchlab_analysis import report, stats
 from patchlab_analysis.archive import bag, evidence
 from patchlab_analysis.errors import InputError

@@ -34,7 +34,7 @@ def packer(request, tool, monkeypatch):
 @pytest.mark.parametrize(("name", "firmware"), LINUX + WINDOWS)
 def test_packer_validates(packer, name, firmware, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    kind = supply_media(name) if BUNDLED[name].os == "windows" else image.find(name)
+    kind = supply_media(name) if BUNDLED[name].platform.built_from_media else image.find(name)
     kind.require_complete()
     with build.packer_options(kind, firmware, tmp_path) as options:
         command = [packer, "validate", *options]

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import yaml
 from click.testing import CliRunner
-from debian.debian_support import Version
 
 from patchlab.cli import main
 from patchlab.inventory import Host, Inventory
@@ -96,7 +95,7 @@ class Lab:
         )
 
     def _packages(self, inventory, host):
-        return {name: Version(version) for name, version in self.hosts[host.name].items()}
+        return self.hosts[host.name]
 
     def _boot(self, runner, step):
         record, host = runner.plan.record, runner.host.name

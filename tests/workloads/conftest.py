@@ -10,6 +10,7 @@ import yaml
 from pydantic import TypeAdapter
 
 from patchlab.platforms import family_of
+from patchlab.run.batch import job_order
 from patchlab.workloads.kind import Setting
 from patchlab.workloads.model import Workload
 from patchlab_agent import jobs
@@ -54,7 +55,7 @@ class Bench:
         self.runs += 1
         self.raw = self.root / f"raw {self.runs}"
         target = None if job.needs == "nothing" else Target(self.file, self.directory, ())
-        jobs.run(json.loads(job.model_dump_json()), target, self.raw, meter)
+        jobs.run(job_order(job), target, self.raw, meter)
         return json.loads((self.raw / "outcome.json").read_text())
 
     def measure(self, text, meter=None, **setting):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import boot, sysctl, tuning
 from .mitigations import Kernel
-from .packages import dpkg
+from .packages import dpkg, family
 from .packages import installed as installed_packages
 from .system import Json, read
 
@@ -50,8 +50,9 @@ def survey(state: Path, packages: list[str]) -> Json:
     sources = [Path("/etc/apt/sources.list"), *Path("/etc/apt/sources.list.d").glob("*")]
     return {
         "missing_packages": missing,
+        "family": family(),
         "boot_hook": boot.LOADER.has_hook(),
-        "updates_itself": "unattended-upgrades" in installed,
+        "updates_itself": not installed.keys().isdisjoint(["unattended-upgrades", "dnf-automatic"]),
         "has_sources": any(_field(read(file) or "", r"(deb |Types:)") for file in sources),
         "release": _field(read("/etc/os-release") or "", r'VERSION_CODENAME="?(\w+)') or "",
         "database": (read(dpkg.database() / "status") or "") if missing else "",

@@ -13,6 +13,8 @@ from .system import HostError, Json, RefusedError
 HANDLERS = {
     "survey": "facts.survey",
     "inspect": "preflight.inspect",
+    "acceptance": "acceptance.check",
+    "packages.list": "packages.listed",
     "packages.add": "packages.adding.add",
     "patches.apply": "patches.switching.apply",
     "patches.restore": "patches.switching.restore",

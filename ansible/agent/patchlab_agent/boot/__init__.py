@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Protocol
 
 from ..system import HostError, Json, read
-from . import grub
+from . import grub, grubby
 
 _START_UP_SECONDS = 120  # Then the controller asks again, for as long as its timeout lasts.
 
@@ -24,11 +25,11 @@ class Bootloader(Protocol):
     def require_fallback(self, own: str) -> None: ...
     def default_to(self, own: str) -> None: ...
     def refresh(self, own: str, kernel: str | None) -> bool: ...
-    def release(self) -> None: ...
+    def release(self, own: str) -> None: ...
     def rebuild_initramfs(self) -> None: ...
 
 
-LOADER: Bootloader = grub
+LOADER: Bootloader = grubby if shutil.which("grubby") else grub
 
 
 def boot_id() -> str | None:

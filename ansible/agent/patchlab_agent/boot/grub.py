@@ -44,10 +44,14 @@ def kernels() -> dict[str, str]:
 def require_fallback(own: str) -> None:
     if own not in kernels():
         raise RefusedError(f"GRUB's menu lacks the running kernel {own}, so a new one would have no fallback")
-    # There GRUB cannot clear a one-time choice, and would try a bad kernel for ever.
-    layers = [run("grub-probe", f"--target={target}", GRUB_FOLDER) for target in ("abstraction", "fs")]
+    refuse_unwritable("grub-probe", GRUB_FOLDER)
+
+
+def refuse_unwritable(probe: str, folder: str | Path) -> None:
+    """There GRUB cannot clear a one-time choice, and would try a bad kernel for ever."""
+    layers = [run(probe, f"--target={target}", folder) for target in ("abstraction", "fs")]
     if unwritable := re.findall(r"diskfilter|lvm|cryptodisk|btrfs|zfs", " ".join(layers)):
-        raise RefusedError(f"{GRUB_FOLDER} is on {unwritable[0]}, where GRUB cannot boot a kernel only once")
+        raise RefusedError(f"{folder} is on {unwritable[0]}, where GRUB cannot boot a kernel only once")
 
 
 def default_to(own: str) -> None:
@@ -70,7 +74,7 @@ def refresh(own: str, kernel: str | None) -> bool:
     return True
 
 
-def release() -> None:
+def release(own: str) -> None:
     _SETTINGS.unlink(missing_ok=True)
     run("update-grub")
 

@@ -7,14 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from ..system import RefusedError
-from . import dpkg
+from ..system import Json, RefusedError
+from . import dpkg, rpm
 from .package import Package
 
 ROOT = Path("/")
 
 
 class PackageManager(Protocol):
+    FAMILY: str
+
     def database(self) -> Path: ...
     def installed(self) -> dict[str, str | None]: ...
     def packages(self) -> dict[str, Package]: ...
@@ -28,14 +30,22 @@ class PackageManager(Protocol):
     def hold(self, holds: dict[str, bool], barred: Iterable[str], check: bool) -> bool: ...
 
 
-MANAGERS: list[PackageManager] = [dpkg]
+MANAGERS: list[PackageManager] = [dpkg, rpm]
 
 
 def manager() -> PackageManager:
     for each in MANAGERS:
         if each.database().is_dir():
             return each
-    raise RefusedError("patches need dpkg, which this host lacks")
+    raise RefusedError("patches need dpkg or rpm, and this host has neither")
+
+
+def family() -> str:
+    return next((each.FAMILY for each in MANAGERS if each.database().is_dir()), "")
+
+
+def listed(state: Path) -> Json:
+    return {"facts": {name: each.version for name, each in manager().packages().items() if each.version}}
 
 
 def installed() -> dict[str, str | None]:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from ..system import HostError, read, run
 from .package import Package
 
+FAMILY = "debian"
 _INSTALL = ["--force-confold,confmiss,downgrade", "--install"]
 _LOCK_SECONDS = 900
 

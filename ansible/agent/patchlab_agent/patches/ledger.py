@@ -38,14 +38,16 @@ class PatchLedger:
             write_json(file, values)
             os.sync()
 
-    def keep(self, name: str, package: Package) -> None:
-        """Note a package before its first change."""
+    def keep(self, name: str, package: Package, shipped: Json | None = None) -> None:
+        """Note a package before its first change. `shipped` is the catalogue's file of its version."""
         if package.unfinished:
-            raise RefusedError(f"{name} is {package.unfinished} on the host: repair it with dpkg first")
+            raise RefusedError(f"{name} is {package.unfinished} on the host: repair it first")
         self.found[name] = None
         if package.known:
             self.known.append(name)
-        if package.version:
+        if shipped:
+            self.found[name] = {"version": package.version, "sha256": shipped["sha256"]}
+        elif package.version:
             file = self._folder / "repacked"
             manager().repack(name, file)
             self.uncached.append(sha256 := _sha256(file))

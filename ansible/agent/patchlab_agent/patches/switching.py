@@ -81,7 +81,7 @@ class Switch:
             self._undo()
             self._hold(set())
             if self.ledger.kernel:
-                LOADER.release()
+                LOADER.release(self.ledger.kernel)
             shutil.rmtree(self.folder)
         return {"changed": True, "diff": diff}
 
@@ -119,10 +119,12 @@ class Switch:
     def _note(self, patches: Json, changes: Files) -> None:
         """Write down all that undoing will need, before anything changes."""
         ledger = self.ledger
+        befores = (file.get("before") for patch in patches.values() for file in patch.get("files", []))
+        older = {(each["package"], each["version"]): each for each in befores if isinstance(each, dict)}
         for name in sorted(changes.keys() - ledger.found.keys()):
-            ledger.keep(name, self._package(name))
+            ledger.keep(name, self._package(name), older.get((name, self._package(name).version)))
         carriers = all_packages({name: p for name, p in patches.items() if p.get("microcode")})
-        carriers |= {name for name in changes if name.endswith("-microcode")}
+        carriers |= {name for name in changes if name.endswith(("-microcode", "microcode_ctl"))}
         ledger.microcode = sorted(carriers.union(ledger.microcode))
         ledger.save()
 

@@ -14,11 +14,16 @@ class SurveyRequest(TypedDict):
 
 class SurveyAnswer(TypedDict):
     missing_packages: list[str]
+    family: str  # By its package manager. Empty if that is of none.
     boot_hook: bool
     updates_itself: bool
     has_sources: bool  # Of packages.
     release: str  # Its code name, such as bookworm.
     database: str  # The package manager's, where packages are missing.
+
+
+class ListRequest(TypedDict):
+    pass
 
 
 class _Exchanged(TypedDict, total=False):
@@ -146,6 +151,7 @@ class EchoAnswer(Changed):
 _LINUX, _WINDOWS = ("linux",), ("windows",)
 ACTIONS = {
     "survey": Action(SurveyRequest, SurveyAnswer, _LINUX, read_only=True),
+    "packages.list": Action(ListRequest, FactsAnswer, _LINUX, read_only=True),
     "packages.add": Action(AddRequest, ApplyAnswer, _LINUX),
     "provision": Action(ProvisionRequest, Changed, _WINDOWS),
     "tools": Action(ToolsRequest, ToolsAnswer, _WINDOWS),
@@ -161,6 +167,6 @@ ACTIONS = {
     "unquieten": Action(Checkable, Changed),
     "idle": Action(IdleRequest, IdleAnswer, read_only=True),
     "prove": Action(ProveRequest, FactsAnswer, read_only=True),
-    "acceptance": Action(AcceptanceRequest, AcceptanceAnswer, _WINDOWS, read_only=True),
+    "acceptance": Action(AcceptanceRequest, AcceptanceAnswer, read_only=True),
     "echo": Action(EchoRequest, EchoAnswer, _WINDOWS),
 }

@@ -12,6 +12,11 @@
     - not host_managed
     - provision_survey.missing_packages | length > 0
 
+- name: Refuse a host of another family than the inventory says
+  ansible.builtin.fail:
+    msg: "The host is of the family {{ provision_survey.family }}. Set patchlab_family: {{ provision_survey.family }}."
+  when: host_managed and provision_survey.family not in ['', host_family]
+
 - name: Make up for it, in the family's way
   ansible.builtin.include_tasks: "{{ host_family }}.yml"
   when:

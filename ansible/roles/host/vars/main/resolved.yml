@@ -1,7 +1,7 @@
 ---
 # Each is worked out where it is used, since a host with slots changes its OS in the middle of a play.
 host_families:
-  linux: [debian]
+  linux: [debian, redhat]
   windows: [windows]
 host_moments: [before_provision, after_provision, before_boot, before_measuring, after_measuring]
 

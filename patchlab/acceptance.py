@@ -25,6 +25,7 @@ from patchlab_analysis.records.run import Facts
 # Meltdown and Spectre v2, for each value of the registry switch.
 SWITCHES = [(False, False), (True, False), (False, True), (True, True)]
 _PROBE_BYTES = 12 * 2**20  # More than one WinRM message may hold.
+_HARMLESS = "consoleblank=0"
 _UNSWITCHABLE = ("Not affected", "Vulnerable: not patched", "Vulnerable: no microcode")
 _PRIVATE = [
     r"\w+://\S+",
@@ -69,9 +70,11 @@ class AcceptanceRun:
         return True
 
     def change(self, patches: PatchState, driver: str | None) -> None:
-        """Reboots the host through each switch, and then puts back all but the patches."""
+        """Reboots the host through each switch, and then puts back all but a Windows update."""
         found = self.findings.proof
         try:
+            if found["os.family"] == "linux":
+                return self._boot_once(patches)
             if patches.applied:
                 found = self._install(patches)
             if driver:
@@ -84,6 +87,15 @@ class AcceptanceRun:
             pass
         finally:
             self._release(found)
+
+    def _boot_once(self, patches: PatchState) -> None:
+        assumption = "a boot entry gives an arm its kernel argument"
+        facts = self._boot(assumption, arm_kernel_arguments=[_HARMLESS])
+        self._expect(assumption, {"kernel.arguments": _HARMLESS}, facts)
+        if patches.applied:
+            assumption = f"dnf installs {', '.join(patches.applied)}, and the proof shows it"
+            facts = self._boot(assumption, patch_applied=patches.model_dump(mode="json")["applied"])
+            self._expect(assumption, patches.expected, facts)
 
     def _install(self, patches: PatchState) -> Facts:
         """Gives the state that the host is to come back to."""

@@ -1,0 +1,96 @@
+"""Boot Loader Specification entries, by grubby. An arm gets an entry of its own, which is booted only once.
+
+So the host's own entries never change, and any other restart comes back to its default.
+"""
+
+from __future__ import annotations
+
+import re
+
+from ..system import HostError, RefusedError, run
+from .grub import refuse_unwritable
+
+_TITLE = "patchlab arm:"  # The arm's arguments follow.
+_FOLDER = "/boot/grub2"
+
+
+def has_hook() -> bool:
+    return bool(_entries())
+
+
+def arguments() -> str | None:
+    return next((entry["title"].removeprefix(_TITLE).strip() for entry in _entries(ours=True)), None)
+
+
+def choose(arguments: list[str], kernel: str | None) -> None:
+    refuse_unwritable("grub2-probe", _FOLDER)
+    forget()
+    default = _default()
+    if not (image := kernels().get(kernel) if kernel else default["kernel"]):
+        raise RefusedError(f"the kernel {kernel} is not installed, or has no boot entry")
+    words = " ".join(arguments)
+    added = [
+        f"--add-kernel={image}",
+        f"--title={_TITLE} {words}".strip(),
+        *([f"--args={words}"] if words else []),
+    ]
+    run("grubby", *added, "--copy-default")
+    if _default()["id"] != default["id"]:  # Where none was saved, the first in the menu is the default.
+        run("grub2-set-default", default["id"])
+    (entry,) = _entries(ours=True)
+    run("grub2-editenv", "-", "set", f"next_entry={entry['id']}", f"fallback={default['id']}")
+
+
+def forget() -> None:
+    run("grub2-editenv", "-", "unset", "next_entry", "fallback")
+    for entry in reversed(_entries(ours=True)):  # By its path, the kernel's own entry would go as well.
+        run("grubby", f"--remove-kernel={entry['index']}")
+
+
+def kernels() -> dict[str, str]:
+    """Each kernel's file by its release, in the menu's order."""
+    files = (entry["kernel"] for entry in _entries())
+    return {file.partition("vmlinuz-")[2]: file for file in files if "-rescue-" not in file}
+
+
+def require_fallback(own: str) -> None:
+    if own not in kernels():
+        raise RefusedError(f"the running kernel {own} has no boot entry, so a new one would have no fallback")
+    refuse_unwritable("grub2-probe", _FOLDER)
+
+
+def default_to(own: str) -> None:
+    """Installing a kernel makes that the default, and `refresh` then puts it right."""
+
+
+def refresh(own: str, kernel: str | None) -> bool:
+    if _default()["kernel"] == kernels()[own]:
+        return False
+    run("grub2-set-default", next(entry["id"] for entry in _entries() if entry["kernel"] == kernels()[own]))
+    return True
+
+
+def release(own: str) -> None:
+    refresh(own, None)
+
+
+def rebuild_initramfs() -> None:
+    run("dracut", "--force", "--regenerate-all")
+
+
+def _default() -> dict[str, str]:
+    index = run("grubby", "--default-index").strip()
+    for entry in _listed():
+        if entry["index"] == index:
+            return entry
+    raise HostError("grubby names no default boot entry")
+
+
+def _entries(ours: bool = False) -> list[dict[str, str]]:
+    return [entry for entry in _listed() if entry.get("title", "").startswith(_TITLE) == ours]
+
+
+def _listed() -> list[dict[str, str]]:
+    blocks = re.split(r"^(?=index=)", run("grubby", "--info=ALL"), flags=re.MULTILINE)
+    found = (dict(re.findall(r'^(\w+)="?(.*?)"?$', block, re.MULTILINE)) for block in blocks)
+    return [entry for entry in found if "kernel" in entry]

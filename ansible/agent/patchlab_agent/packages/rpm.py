@@ -1,0 +1,152 @@
+"""The package manager of Red Hat's family: dnf, its plugin versionlock, and rpm.
+
+Kernels are installed side by side, so each goes by its full name, such as kernel-core-5.14.0-503.el9.x86_64.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..system import HostError, RefusedError, read, run
+from .package import Package
+
+FAMILY = "redhat"
+ROOT = Path("/")
+_FIELDS = r"%{NAME}\t%{EVR}\t%{VERSION}-%{RELEASE}.%{ARCH}\t[%{PROVIDENAME} ]\n"
+_OURS = re.compile(r"^# patchlab$.*^# end of patchlab$\n?", re.MULTILINE | re.DOTALL)
+# Only the files given, whatever is locked. No kernel is dropped to make room, since it may be the fallback.
+_OFFLINE = ["--disablerepo=*", "--noplugins", "--disableexcludes=all", "--setopt=installonly_limit=0"]
+
+
+def database() -> Path:
+    return ROOT / "var/lib/rpm"
+
+
+def installed() -> dict[str, str | None]:
+    found = packages() if shutil.which("rpm") and any(database().glob("*")) else {}
+    return {name: package.condition for name, package in found.items()}
+
+
+def packages() -> dict[str, Package]:
+    found: dict[str, Package] = {}
+    for name, version in _query("--all"):
+        # An upgrade that was cut off leaves both versions listed.
+        found[name] = Package(version, "listed twice" if name in found else None, known=True)
+    return found
+
+
+def _query(*arguments: str | Path) -> Iterator[tuple[str, str]]:
+    for line in _rpm("--query", f"--queryformat={_FIELDS}", *arguments).splitlines():
+        name, version, release, provides = line.split("\t")
+        if name != "gpg-pubkey":
+            is_kernel, is_foreign = "installonlypkg(kernel" in provides, release.endswith(".i686")
+            yield (
+                f"{name}-{release}" if is_kernel else name + ".i686" * is_foreign,
+                version.removeprefix("0:"),
+            )
+
+
+def is_at_least(version: str | None, other: str) -> bool:
+    if version is None or version == other:
+        return version == other
+    return int(run("rpm", "--eval", f"%{{lua:print(rpm.vercmp([[{version}]], [[{other}]]))}}")) >= 0
+
+
+def settle() -> None:
+    """rpm's database repairs itself."""
+
+
+def repack(name: str, file: Path) -> None:
+    """rpm cannot pack again what it has installed, so the host's repositories must still have it."""
+    version = packages()[name].version
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+        said = _dnf(
+            "download", "--disableplugin=versionlock", f"--destdir={folder}", f"{name}-{version}", check=False
+        )
+        files = [each for each in Path(folder).glob("*.rpm") if name_and_version(each) == f"{name} {version}"]
+        if not files:
+            raise RefusedError(
+                f"there would be no way back, since dnf cannot download {name} {version}: {said[-300:]}. "
+                "Give that file as the patch's `before`"
+            )
+        files[0].replace(file)
+
+
+def name_and_version(file: Path) -> str:
+    return " ".join(next(_query("--package", "--nosignature", file)))
+
+
+def displaced_by(files: list[Path]) -> list[str]:
+    with _as_rpms(files) as named:
+        plan = _dnf(*_OFFLINE, "--assumeno", "install", *named, check=False)
+    return re.findall(r"^ +replacing +(\S+)\.\w+ ", plan, re.MULTILINE)
+
+
+def unmet_dependencies() -> set[str]:
+    checking = ["rpm", f"--root={ROOT}", "--verify", "--all", "--nofiles", "--nodigest", "--noscripts"]
+    said = subprocess.run(checking, capture_output=True, text=True, errors="replace").stdout
+    return {line.strip() for line in said.splitlines() if line.startswith("\t")}
+
+
+def change(install: dict[str, Path], remove: list[str], purge: list[str]) -> None:
+    """rpm removes, since dnf would take along whatever depends on a package."""
+    if remove and install:  # They may need the very versions that are about to go.
+        _rpm("--erase", "--nodeps", *remove)
+    elif remove:
+        _rpm("--erase", *remove)
+    if install:
+        with _as_rpms(install.values()) as named:
+            _dnf(*_OFFLINE, "--assumeyes", "install", *named)
+
+
+def hold(holds: dict[str, bool], barred: Iterable[str], check: bool) -> bool:
+    """Lock each at the version that it has now, or keep it out. The host's own locks stay as they are."""
+    file, have = ROOT / "etc/dnf/plugins/versionlock.list", packages()
+    lines = [f"{name}-{_with_epoch(have[name])}.*" if name in have else f"!{name}" for name in sorted(barred)]
+    if lines and not file.with_suffix(".conf").exists():
+        raise RefusedError("dnf's plugin versionlock is missing. Install python3-dnf-plugin-versionlock")
+    found = read(file) or ""
+    ours = ["# patchlab", *lines, "# end of patchlab"] if lines else []
+    wanted = "\n".join([*_OURS.sub("", found).splitlines(), *ours])
+    if wanted != found and not check:
+        file.write_text(wanted and f"{wanted}\n")
+    return wanted != found
+
+
+def _with_epoch(package: Package) -> str:
+    return str(package.version) if ":" in str(package.version) else f"0:{package.version}"
+
+
+@contextmanager
+def _as_rpms(files: Iterable[Path]) -> Iterator[list[str]]:
+    """dnf knows a file from a package's name by its ending."""
+    with tempfile.TemporaryDirectory() as folder:
+        links = {Path(folder, f"{file.name}.rpm"): file for file in files}
+        for link, file in links.items():
+            link.symlink_to(file)
+        yield list(map(str, links))
+
+
+def _rpm(*arguments: str | Path) -> str:
+    return run("rpm", f"--root={ROOT}", *arguments)
+
+
+def _dnf(*arguments: str, check: bool = True) -> str:
+    done = subprocess.run(
+        ["dnf", f"--installroot={ROOT}", "--setopt=localpkg_gpgcheck=0", *arguments],
+        stdin=subprocess.DEVNULL,
+        env=os.environ | {"LC_ALL": "C.UTF-8"},
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if check and done.returncode:
+        raise HostError(f"dnf failed: {' '.join(done.stderr.split())[-1500:]}")
+    return (done.stdout + done.stderr).strip()

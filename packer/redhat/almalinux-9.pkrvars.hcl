@@ -1,0 +1,3 @@
+family = "redhat"
+
+release = "AlmaLinux release 9"

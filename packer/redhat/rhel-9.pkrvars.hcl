@@ -1,0 +1,3 @@
+family = "redhat"
+
+release = "Red Hat Enterprise Linux release 9"

@@ -1,0 +1,3 @@
+family = "redhat"
+
+release = "Rocky Linux release 9"

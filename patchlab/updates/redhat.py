@@ -1,0 +1,123 @@
+"""Advisories as catalogue entries: one for each that brings the newest version of an installed package."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from patchlab.patches.model import Patch, PatchFile, kernel_in
+from patchlab.platforms.rpm import version_key
+from patchlab.updates.repodata import Index, Offer
+
+
+class Updates:
+    def __init__(self, index: Index, installed: Mapping[str, str], known: Mapping[str, Patch]) -> None:
+        self.index, self.installed = index, installed
+        self.entry_of = {str(file.package): name for name, patch in known.items() for file in patch.files}
+        self.current = dict(installed) | {
+            str(f.package): str(f.version) for p in known.values() for f in p.files
+        }
+        self.by_name: dict[str, list[Offer]] = defaultdict(list)  # The oldest first.
+        self.providers: dict[str, set[str]] = defaultdict(set)
+        for offer in sorted(index.offers, key=lambda offer: version_key(offer.version)):
+            self.by_name[offer.name].append(offer)
+            for capability in offer.provides:
+                self.providers[capability].add(offer.name)
+        self.notes: list[str] = []
+
+    def entries(self, taken: Collection[str]) -> dict[str, Patch]:
+        """Prerequisites first. Advisories that need each other become one entry."""
+        newest = {(offer.name, offer.version): offer for offer in self._upgrades()}
+        groups: dict[str, list[Offer]] = {}
+        titles = {}
+        for advisory in sorted(self.index.advisories, key=lambda advisory: advisory.issued):
+            if offers := [newest.pop(build) for build in sorted(advisory.builds & newest.keys())]:
+                name = advisory.name + f"_{offers[0].version}".replace("^", "~") * (
+                    advisory.name in {*taken, *groups}
+                )
+                groups[name], titles[name] = offers, advisory.title
+        if newest:
+            self.notes.append(f"No advisory covers these, so they are left out: {_listed(newest.values())}.")
+        self.entry_of |= {offer.package: name for name, offers in groups.items() for offer in offers}
+        self.coming = {offer.name: offer for offers in groups.values() for offer in offers}
+        needs = {name: self._complete(name, offers) for name, offers in groups.items()}
+        return {
+            names[0]: self._entry(
+                [offer for name in names for offer in groups[name]],
+                "; ".join(titles[name] for name in names),
+                {need for name in names for need in needs[name]} - set(names),
+            )
+            for names in self._in_order(needs)
+        }
+
+    def _have(self, name: str) -> str | None:
+        """Of a kernel, the newest."""
+        pattern = re.compile(rf"{re.escape(name)}(-\d[^-]*-[^-]+)?")
+        packages = (
+            [name] if self.by_name[name][-1].package == name else filter(pattern.fullmatch, self.current)
+        )
+        return max(
+            (self.current[each] for each in packages if each in self.current), key=version_key, default=None
+        )
+
+    def _upgrades(self) -> Iterable[Offer]:
+        for name, offers in self.by_name.items():
+            if have := self._have(name):
+                # Only dnf on the host knows which stream of a module it follows.
+                plain = [each for each in offers if ".module" not in each.version + have]
+                yield from (each for each in plain[-1:] if version_key(each.version) > version_key(have))
+
+    def _complete(self, entry: str, offers: list[Offer]) -> set[str]:
+        """Add the packages that these bring in. Gives the other entries that they need."""
+        needed = set()
+        for offer in offers:  # It grows meanwhile.
+            for capability, least in offer.requires:
+                providers = sorted(self.providers.get(capability, ()))
+                if any(self._is_met(name, capability, least) for name in providers) or not providers:
+                    continue
+                name = next((each for each in providers if each in self.coming), providers[0])
+                if name not in self.coming:
+                    offers.append(self.coming.setdefault(name, self.by_name[name][-1]))
+                    self.entry_of[offers[-1].package] = entry
+                needed.add(self.entry_of[self.coming[name].package])
+        return needed - {entry}
+
+    def _is_met(self, name: str, capability: str, least: str | None) -> bool:
+        """Where the index has forgotten the installed version, that is taken to provide what the others do."""
+        if not (have := self._have(name)):
+            return False
+        own = next((offer for offer in self.by_name[name] if offer.version == have), None)
+        if own and capability not in own.provides:
+            return False
+        return not least or capability.partition("(")[0] != name or version_key(have) >= version_key(least)
+
+    def _in_order(self, needs: dict[str, set[str]]) -> list[list[str]]:
+        rings: dict[frozenset[str], list[str]] = defaultdict(list)
+        for name in needs:
+            reached = {name}
+            while more := {other for each in reached for other in needs.get(each, ())} - reached:
+                reached |= more
+            rings[frozenset(reached)].append(name)
+        self.merged = {name: names[0] for names in rings.values() for name in names}
+        return [rings[reached] for reached in sorted(rings, key=len)]
+
+    def _entry(self, offers: list[Offer], title: str, requires: set[str]) -> Patch:
+        files = [PatchFile.model_validate(offer.file | {"before": self._before(offer)}) for offer in offers]
+        return Patch(
+            os="linux",
+            family="redhat",
+            description=f"{title}: {_listed(offers)}",
+            requires=sorted({self.merged.get(name, name) for name in requires}),
+            kernel=kernel_in(files),
+            files=files,
+        )
+
+    def _before(self, offer: Offer) -> dict[str, str] | None:
+        """The hosts' own version, as their way back."""
+        own = (offer.package, self.installed.get(offer.package))
+        return next(
+            (each.file for each in self.by_name[offer.name] if (each.package, each.version) == own), None
+        )
+
+
+def _listed(offers: Iterable[Offer]) -> str:
+    return ", ".join(f"{offer.name} {offer.version}" for offer in offers)

@@ -1,0 +1,87 @@
+"""Real servers under their real load generators, over loopback."""
+
+import re
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from patchlab_analysis.errors import InputError
+from patchlab_analysis.measurement import ON_LOOPBACK, measure
+from tests.workloads.conftest import Bench
+
+pytestmark = pytest.mark.slow
+
+SHORT = {"kind": "service", "clients": 2, "scale": 1, "warmup": "1s", "runtime": "1s", "access": "read-only"}
+PRINTED = {"postgresql": r"tps = (\S+)", "redis": r'"[GS]ET","([\d.]+)"', "nginx": r"Requests/sec: +(\S+)"}
+
+
+@pytest.fixture
+def bench(tool, tmp_path):
+    tool("servers")
+    return Bench(tmp_path)
+
+
+def left_running(bench):
+    """Servers rewrite their environment and titles, but stay in their folder."""
+    places = subprocess.run(
+        ["find", *Path("/proc").glob("[0-9]*/cwd"), "-printf", "%l\n"], capture_output=True, text=True
+    )
+    return str(bench.root) in places.stdout
+
+
+@pytest.mark.parametrize(
+    ("test", "access"),
+    [*((test, "read-only") for test in PRINTED), ("postgresql", "read-write"), ("redis", "read-write")],
+)
+def test_the_figure_is_the_tools_own_and_nothing_is_left(bench, test, access):
+    result = bench.measure(SHORT | {"test": test, "access": access})
+    printed = (bench.raw / "run-1.out").read_text()
+    assert result.figures[result.primary].value == float(re.search(PRINTED[test], printed)[1])
+    assert bool(re.search('TPC-B|"SET"', printed)) == (access == "read-write")
+    assert (result.notes, left_running(bench), list(bench.directory.glob("patchlab-*"))) == (
+        (ON_LOOPBACK,),
+        False,
+        [],
+    )
+
+
+@pytest.mark.parametrize("test", PRINTED)
+def test_the_tail_can_decide(bench, test):
+    result = bench.measure(SHORT | {"test": test, "metric": "latency"})
+    assert (result.primary, result.figures["lat_p99_ns"].better) == ("lat_p99_ns", "lower")
+    assert 1e3 < result.figures["lat_p99_ns"].value < 1e9
+
+
+@pytest.mark.parametrize("test", PRINTED)
+def test_a_server_that_is_killed_in_mid_cell_spoils_it_and_leaves_no_process(bench, test):
+    workload = SHORT | {"test": test, "runtime": "3s"}
+    job = bench.job(workload)
+    # With its children, since nginx's workers outlive their master and go on answering.
+    kill = 'kill -9 "$(cat server.pid)" $(pgrep -P "$(cat server.pid)")'
+    job.argv = ["sh", "-c", f"(sleep 0.3; {kill}) & exec sh job.sh run"]
+    bench.run(job)
+    with pytest.raises(InputError):
+        bench.measure_again(workload)
+    assert not left_running(bench)
+
+
+def test_one_failed_request_spoils_the_figure(bench):
+    bench.measure(workload := SHORT | {"test": "nginx"})
+    output = bench.raw / "run-1.out"
+    output.write_text(
+        output.read_text().replace("Requests/sec", "  Non-2xx or 3xx responses: 1\nRequests/sec")
+    )
+    with pytest.raises(InputError, match="Errors are fast"):
+        measure(bench.loads(workload)[0].record("disk"), bench.raw)
+
+
+def test_a_server_listens_on_loopback_alone_and_never_at_the_hosts_own_port(bench):
+    job = bench.job(SHORT | {"test": "redis"})
+    job.argv = ["sh", "-c", 'ss -Hltn "sport = $PATCHLAB_PORT" | awk "{print \\$4}"']
+    bench.run(job)
+    address, port = (bench.raw / "run-1.out").read_text().strip().split(":")
+    assert (address, port != "6379") == ("127.0.0.1", True)
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection((address, int(port)))
