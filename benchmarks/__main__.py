@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import boot, commands, effect, files, fleet, history, reports
+from benchmarks import boot, commands, effect, files, fleet, history, reports, slices
 
 BENCHMARKS = {
     "boot": boot.cost,
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "files": files.rows,
     "reports": reports.rows,
     "history": history.rows,
+    "slices": slices.rows,
 }
 
 

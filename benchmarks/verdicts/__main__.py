@@ -1,16 +1,18 @@
-"""Prints the tables of docs/method.md. Exits 1 if the reference scenario misses a target."""
+"""Prints the tables of docs/method.md. Exits 1 if a target is missed."""
 
 import shutil
 from pathlib import Path
 
 import click
 
-from benchmarks.verdicts import judges, labs
-from benchmarks.verdicts.scenarios import REFERENCE, SIMULATED, Scenario, Score, Trial, targets
+from benchmarks.verdicts import labs, modes, scheduled
+from benchmarks.verdicts.scenarios import FIRST_LOOK, REFERENCE, SIMULATED, Scenario, Score, Trial, targets
 
+TWO_MODES = "two modes"
+SCHEDULED = 50  # So many studies of each kind also go boot by boot through the schedule.
 HEADER = (
     "| Judge | Studies | False alarm | All cover | Gate passes "
-    "| Detected | False alarm beside | Cell runs | Boots |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|"
+    "| Detected | False alarm beside | Hours | Hours, changed | Boots |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
 )
 
 
@@ -41,7 +43,7 @@ def main(
             "or leave it out with `--benchstat-studies 0`."
         )
     scenarios = [each for each in SIMULATED + (real(series) if series else []) if only in each.name]
-    if not scenarios:
+    if not scenarios and only not in TWO_MODES:
         raise click.UsageError(f"No scenario's name holds {only!r}.")
     failed = False
     for scenario in scenarios:
@@ -51,7 +53,7 @@ def main(
             scores |= trial.other_uses()
         if program and benchstat_studies:
             scores |= trial.benchstat(program, benchstat_studies)
-        scores["5% worse"] = trial.score(judges.threshold)
+        scores["5% worse"] = trial.score(trial.threshold)
         missed = [name for name, met in targets(scores).items() if not met]
         click.echo(f"### {scenario.name}\n\n{HEADER}")
         click.echo("\n".join(line(name, score) for name, score in scores.items()))
@@ -60,8 +62,36 @@ def main(
             equivalent, passed = trial.at_the_limits()
             click.echo(f"At a loss of just the margin, the worst cell is equivalent in {equivalent:.1%}.")
             click.echo(f"At a loss of just the tolerance, the worst cell passes the gate in {passed:.1%}.\n")
-            failed = bool(missed)
+            failed |= bool(missed) or passed > 0.05 or not schedule_agrees(trial)
+        failed |= scenario in SIMULATED and "false alarms" in missed
+    if only in TWO_MODES:
+        failed |= two_modes(5 * studies, seed) > 0.06
     raise SystemExit(failed)
+
+
+def schedule_agrees(trial: Trial) -> bool:
+    plan, count, alike = scheduled.plan_of(FIRST_LOOK, trial.scenario.most), 0, 0
+    for figures in (trial.unchanged[:SCHEDULED], trial.changed[:SCHEDULED]):
+        for study, rounds in zip(figures, trial.adaptive(figures).rounds.tolist(), strict=True):
+            analysis, boots = scheduled.run(plan, study)
+            ran = [sum(cell in boot.cells for boot in boots) / 2 for cell in analysis.dataset.cells]
+            count, alike = count + 1, alike + (ran == rounds)
+    click.echo(
+        f"Through the planner, schedule and whole analysis, {alike} of {count} studies ran the same rounds.\n"
+    )
+    return alike == count
+
+
+def two_modes(studies: int, seed: int) -> float:
+    click.echo(f"### {TWO_MODES}: false alarms in {studies} studies\n")
+    click.echo(
+        f"| Design | Cells | {' | '.join(map(str, modes.ROUNDS))} |\n|---|{'--:|' * (1 + len(modes.ROUNDS))}"
+    )
+    worst = 0.0
+    for design, cells, rates in modes.grid(studies, seed):
+        click.echo(f"| {design} | {cells} | {' | '.join(f'{rate:.1%}' for rate in rates)} |")
+        worst = max(worst, *rates)
+    return worst
 
 
 def real(folder: Path) -> list[Scenario]:
@@ -71,7 +101,10 @@ def real(folder: Path) -> list[Scenario]:
             lab = labs.recorded(path)
         except (KeyError, TypeError, ValueError) as error:
             raise click.UsageError(f"{path} is no series of value, starttime and VM_id: {error}") from error
-        scenarios += [Scenario(path.stem, lab), Scenario(f"{path.stem}, margin 0", lab, margin=0)]
+        scenarios += [
+            Scenario(path.stem, lab, most=24),
+            Scenario(f"{path.stem}, margin 0", lab, most=24, margin=0),
+        ]
     if not scenarios:
         raise click.UsageError(f"{folder} holds no CSV file.")
     return scenarios

@@ -3,7 +3,7 @@
 import csv
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -15,12 +15,10 @@ from benchmarks.verdicts.labs import Array
 from patchlab_analysis.comparisons import Verdict
 from patchlab_analysis.dataset import DEFAULT_TOLERANCE
 from patchlab_analysis.stats import tolerated
-from patchlab_analysis.stats.estimate import Estimate, Logs, paired
-from patchlab_analysis.stats.row import RATIO
-from patchlab_analysis.stats.rule import Rule, settled
+from patchlab_analysis.stats.estimate import RATIO, Lineup
+from patchlab_analysis.stats.rule import Rule
 
 Flags = NDArray[np.bool_]
-Estimator = Callable[[Sequence[float], Sequence[Logs]], Estimate]
 
 
 @dataclass(frozen=True)
@@ -35,18 +33,16 @@ class Calls:
     interval: tuple[Array, Array] | None = None
 
 
-def patchlab(
-    figures: Array, rule: Rule, stops: Sequence[Sequence[int]], estimator: Estimator = paired
-) -> Calls:
-    """Each study looks after its `stops`, and a cell retires at the first look that settles it."""
+def patchlab(figures: Array, rule: Rule, ends: Sequence[int] | None = None, paired: bool = True) -> Calls:
+    """Each cell runs until the rule retires it, or until its study `ends`."""
     rows = []
-    for study, looks in zip(np.log(figures), stops, strict=True):
-        for before, after in study.tolist():
-            for rounds in looks:
-                estimate = estimator(RATIO, (before[:rounds], after[:rounds]))
-                verdict, low, high, worst_case = rule.judge(estimate, "higher", rounds)
-                if settled(verdict, worst_case, "higher", DEFAULT_TOLERANCE):
-                    break
+    for study, end in zip(np.log(figures), ends or [figures.shape[3]] * len(figures), strict=True):
+        for arms in study[..., :end].tolist():
+            lineup = Lineup(arms, list(range(1, end + 1)) if paired else [], end, False, [])
+            if paired and len(rule.looks) > 1:
+                lineup = lineup.until(rule.retires_after(lineup, "higher") or end)
+            rounds = lineup.last_round
+            verdict, low, high, worst_case = rule.judge(lineup.estimate(RATIO), "higher", rounds)
             regressed = verdict is Verdict.REGRESSED
             passed = not regressed and tolerated(worst_case, "higher", DEFAULT_TOLERANCE)
             flags = (regressed, verdict is Verdict.IMPROVED, verdict is Verdict.EQUIVALENT, passed)

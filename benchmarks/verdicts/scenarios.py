@@ -10,12 +10,12 @@ import numpy as np
 from benchmarks.verdicts import judges, labs
 from benchmarks.verdicts.judges import Calls
 from benchmarks.verdicts.labs import Array
+from patchlab_analysis import stats
 from patchlab_analysis.dataset import DEFAULT_MARGIN, DEFAULT_TOLERANCE
-from patchlab_analysis.stats import plan_looks
-from patchlab_analysis.stats.estimate import paired, unpaired
 from patchlab_analysis.stats.rule import Rule
 
 FIRST_LOOK = 4
+BOOT_SECONDS, CELL_SECONDS = 60, 30
 ADAPTIVE, FIXED = "patchlab, adaptive", "patchlab, fixed"
 
 
@@ -23,19 +23,21 @@ ADAPTIVE, FIXED = "patchlab, adaptive", "patchlab, fixed"
 class Scenario:
     name: str
     lab: labs.Lab = labs.normal
-    rounds: int = 24
+    rounds: int = 24  # Of the fixed design.
+    most: int = 32
     margin: float = DEFAULT_MARGIN
 
     @property
     def rule(self) -> Rule:
-        return Rule(self.margin, labs.CELLS, tuple(plan_looks(FIRST_LOOK, self.rounds)))
+        looks = stats.method().plan_looks(FIRST_LOOK, self.most, self.margin)
+        return stats.method()(self.margin, labs.CELLS, tuple(looks), stop="gate")
 
 
 REFERENCE = Scenario("reference")
 SIMULATED = [
     REFERENCE,
     Scenario("margin 0", margin=0),
-    Scenario("4 rounds", rounds=4),
+    Scenario("4 rounds", rounds=4, most=4),
     Scenario("heavy tails", labs.heavy_tails),
     Scenario("drift", labs.drift),
     Scenario("slow boots", labs.slow_boots),
@@ -53,7 +55,8 @@ class Score(NamedTuple):
     gate: float | None
     detected: float
     false_alarm_beside: float  # In studies with slowdowns: an unchanged cell, or the wrong direction.
-    cell_runs: float
+    hours: float  # Of unchanged studies, as a share of the fixed design's.
+    hours_changed: float
     boots: float
 
 
@@ -71,9 +74,15 @@ def score(unchanged: Calls, changed: Calls, changes: Array, rounds: int) -> Scor
         gate,
         float(changed.regressed[slower].mean()),
         float((changed.improved | (changed.regressed & ~slower)).any(axis=1).mean()),
-        float(changed.rounds.mean() / rounds),
+        _hours(unchanged, rounds),
+        _hours(changed, rounds),
         float(2 * changed.rounds.max(axis=1).mean()),
     )
+
+
+def _hours(calls: Calls, rounds: int) -> float:
+    seconds = BOOT_SECONDS * calls.rounds.max(axis=1) + CELL_SECONDS * calls.rounds.sum(axis=1)
+    return float(seconds.mean() / rounds / (BOOT_SECONDS + CELL_SECONDS * labs.CELLS))
 
 
 class Trial:
@@ -82,7 +91,7 @@ class Trial:
     def __init__(self, scenario: Scenario, count: int, seed: int) -> None:
         self.scenario, self.count = scenario, count
         self.random = np.random.default_rng(seed)
-        self.unchanged = labs.studies(scenario.lab, self.random, count, scenario.rounds)
+        self.unchanged = labs.studies(scenario.lab, self.random, count, scenario.most)
         self.changes = labs.slowdowns(self.random, count)
         self.changed = labs.patched(self.unchanged, self.changes)
 
@@ -90,12 +99,14 @@ class Trial:
         return score(judge(self.unchanged), judge(self.changed), self.changes, self.scenario.rounds)
 
     def adaptive(self, figures: Array) -> Calls:
-        rule = self.scenario.rule
-        return judges.patchlab(figures, rule, [rule.looks] * self.count)
+        return judges.patchlab(figures, self.scenario.rule)
 
-    def fixed(self, figures: Array, estimator: judges.Estimator = paired) -> Calls:
-        rule = Rule(self.scenario.margin, labs.CELLS)
-        return judges.patchlab(figures, rule, [[self.scenario.rounds]] * self.count, estimator)
+    def fixed(self, figures: Array, paired: bool = True) -> Calls:
+        rule = stats.method()(self.scenario.margin, labs.CELLS)
+        return judges.patchlab(figures[..., : self.scenario.rounds], rule, paired=paired)
+
+    def threshold(self, figures: Array) -> Calls:
+        return judges.threshold(figures[..., : self.scenario.rounds])
 
     def ours(self) -> dict[str, Score]:
         scores = {ADAPTIVE: self.score(self.adaptive)} if len(self.scenario.rule.looks) > 1 else {}
@@ -104,15 +115,14 @@ class Trial:
     def other_uses(self) -> dict[str, Score]:
         """Runs that end at a random round, as by a budget or Ctrl-C; and files without rounds."""
         rule = self.scenario.rule
-        ends = self.random.integers(2, self.scenario.rounds + 1, self.count).tolist()
-        stops = [[*(look for look in rule.looks if look < end), end] for end in ends]
+        ends = self.random.integers(2, self.scenario.most + 1, self.count).tolist()
         return {
-            "patchlab, cut short": self.score(partial(judges.patchlab, rule=rule, stops=stops)),
-            "patchlab, unpaired": self.score(partial(self.fixed, estimator=unpaired)),
+            "patchlab, cut short": self.score(partial(judges.patchlab, rule=rule, ends=ends)),
+            "patchlab, unpaired": self.score(partial(self.fixed, paired=False)),
         }
 
     def benchstat(self, program: str, count: int) -> dict[str, Score]:
-        sides = (self.unchanged[:count], self.changed[:count])
+        sides = [each[:count, ..., : self.scenario.rounds] for each in (self.unchanged, self.changed)]
         said = [judges.benchstat(figures, program) for figures in sides]
         margins = {"benchstat": 0.0}
         if self.scenario.margin:
@@ -144,6 +154,6 @@ def targets(scores: dict[str, Score]) -> dict[str, bool]:
         "gate": all((each.gate or 0) >= 0.9 for each in ours),
     }
     if ADAPTIVE in scores:
-        met["cell runs"] = scores[ADAPTIVE].cell_runs <= 0.5
-        met["detection"] = scores[ADAPTIVE].detected >= scores[FIXED].detected - 0.02
+        met["hours"] = scores[ADAPTIVE].hours <= 0.33 and scores[ADAPTIVE].hours_changed <= 0.35
+        met["detection"] = scores[ADAPTIVE].detected >= 0.99
     return met

@@ -48,9 +48,9 @@ def command(
     tries: int,
     as_json: bool,
 ) -> None:
-    """Find the patch, mitigation, kernel argument, release or commit behind an archive's regression.
+    """Find the change behind an archive's regression.
 
-    The same command goes on after a stop.
+    It searches patches, mitigations and kernel arguments, or else releases or commits. The same command goes on after a stop.
     Exit status: 0 a culprit is confirmed, 4 the archive or a step is invalid, 5 it cannot tell.
     """
     if bool(span) != bool(build) or (package and not versions) or (span and versions):

@@ -21,7 +21,7 @@ from patchlab.errors import ExitStatus
 def command(
     archive: Path, inventory: str | None, out: Path | None, rounds: int, cells: tuple[str, ...], as_json: bool
 ) -> None:
-    """Find the functions in which an archive's changed cells gained or lost their time.
+    """Find the functions in which a changed cell's time went.
 
     It boots the hosts again, and profiles them with perf. The same command goes on after a stop.
     """

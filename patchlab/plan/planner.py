@@ -18,6 +18,7 @@ from patchlab.plan.arms import arm_plan, arm_record, arm_states, plan_patches
 from patchlab.plan.bindings import bind_host, demands_of, retire_together, target
 from patchlab.plan.cells import PlannedCell, plan_cells
 from patchlab.plan.estimate import plan_batches, plan_host
+from patchlab.plan.forecast import too_few_rounds
 from patchlab.plan.installs import host_record, plan_installs
 from patchlab.plan.limits import refuse_huge
 from patchlab.plan.model import Plan
@@ -116,7 +117,7 @@ def make_plan(
         assumptions=[*study.assumptions, *filler.remarks],
         left_out=left_out,
     )
-    return Plan(
+    plan = Plan(
         record=record,
         arms={name: arm_plan(state, cells) for name, state in states.items()},
         hosts={
@@ -142,6 +143,8 @@ def make_plan(
             for text in near_misses(arm.kernel_arguments)
         ],
     )
+    plan.warnings += too_few_rounds(plan)
+    return plan
 
 
 def _cells(

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from patchlab.plan.forecast import Forecast
 from patchlab.plan.model import Plan, TimeEstimate
 from patchlab_analysis.records.run import CellRecord
 
 
-def summarise(plan: Plan) -> dict[str, Any]:
+def summarise(plan: Plan, likely: dict[str, Forecast]) -> dict[str, Any]:
     record = plan.record
     return {
         "study": record.study,
@@ -23,6 +24,7 @@ def summarise(plan: Plan) -> dict[str, Any]:
                 "name": host.name,
                 "least": _estimate(plan.hosts[host.name].least),
                 "most": _estimate(plan.hosts[host.name].most),
+                "likely": vars(likely[host.name]) | {"cells": list(map(vars, likely[host.name].cells))},
                 "reached_by": host.reached_by,
             }
             for host in record.hosts
@@ -30,7 +32,7 @@ def summarise(plan: Plan) -> dict[str, Any]:
         "budget_hours": plan.hours,
         "warnings": plan.warnings,
         "unrunnable": plan.unrunnable,
-    } | record.model_dump(mode="json", include={"looks", "left_out", "claims", "assumptions"})
+    } | record.model_dump(mode="json", include={"looks", "stop", "left_out", "claims", "assumptions"})
 
 
 def rendered_by_arm(plan: Plan, cell: CellRecord) -> dict[str, str]:

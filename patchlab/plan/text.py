@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
+from patchlab.plan.forecast import ASSUMED_NOISE, Forecast
 from patchlab.plan.model import DiskUse, Plan, TimeEstimate
 from patchlab.plan.summary import rendered_by_arm
 from patchlab_analysis import direction
@@ -12,7 +13,7 @@ from patchlab_analysis import direction
 _FEW_CELLS = 4
 
 
-def describe(plan: Plan, all_jobs: bool) -> str:
+def describe(plan: Plan, all_jobs: bool, likely: dict[str, Forecast] | None = None) -> str:
     record = plan.record
     jobs = all_jobs or len(record.cells) <= _FEW_CELLS
     sections = {
@@ -23,7 +24,7 @@ def describe(plan: Plan, all_jobs: bool) -> str:
         "Published claims": _columns([(claim.cell, claim.arm, claim.published) for claim in record.claims]),
         "Assumptions": [f"- {assumption}" for assumption in record.assumptions],
         "Rounds": [_rounds(plan)],
-        **{f"Host {name}": _host(plan, name) for name in plan.hosts},
+        **{f"Host {name}": _host(plan, name, (likely or {}).get(name)) for name in plan.hosts},
         "Warnings": plan.warnings,
         "This plan cannot be run": plan.unrunnable,
     }
@@ -89,12 +90,13 @@ def _left_out(plan: Plan) -> Iterator[str]:
 
 def _rounds(plan: Plan) -> str:
     *early, last = plan.record.looks
-    looks = f"Stops when all is decided. Looks after {', '.join(map(str, early))} and {last}."
+    goal = "decided or within the tolerance" if plan.record.stop == "gate" else "decided"
+    looks = f"{plan.record.looks[0]} to {last}. A cell stops once it is {goal}."
     budget = f" Budget: {_duration(plan.hours * 3600)}." if plan.hours else ""
     return (looks if early else f"Exactly {last}.") + budget
 
 
-def _host(plan: Plan, name: str) -> Iterable[str]:
+def _host(plan: Plan, name: str, likely: Forecast | None) -> Iterable[str]:
     least, most = plan.hosts[name].least, plan.hosts[name].most
     if not (least and most):
         return []
@@ -107,10 +109,34 @@ def _host(plan: Plan, name: str) -> Iterable[str]:
         *([f"Its servers' load comes {source}."] if plan.generators else []),
         *(f"Reaches {arm} by {', '.join(means)}." for arm, means in record.reached_by.items()),
         *([f"At least {_cost(least, unit)}."] if least != most else []),
+        *(
+            [
+                f"Likely {likely.boots:.0f} {unit}, about {_duration(likely.hours * 3600)}, if the arms do not differ."
+            ]
+            if likely and least != most
+            else []
+        ),
         f"{'At most ' if least != most else ''}{_cost(most, unit)}: {parts}.",
         *(["The budget may end the run before its last round."] if most.hours > (plan.hours or 1e9) else []),
+        *(_detectable(likely) if likely else []),
         *_columns([_disk(disk) for disk in most.disks]),
     ]
+
+
+def _detectable(likely: Forecast) -> Iterator[str]:
+    found = [cell for cell in likely.cells if cell.detectable]
+    if assumed := [cell for cell in found if not cell.measured]:
+        which = (
+            "this assumes"
+            if len(assumed) == len(found)
+            else "for the cells that the archive lacks, this assumes"
+        )
+        yield f"It can find a change of {assumed[0].detectable:.1%}: {which} a noise of {ASSUMED_NOISE:.0%} (see --noise)."
+    if measured := [cell for cell in found if cell.measured]:
+        yield "The smallest change that it can find:"
+        yield from _columns(
+            [("", c.cell, f"{c.detectable:.1%}", f"at a noise of {c.noise:.1%}") for c in measured]
+        )
 
 
 def _cost(estimate: TimeEstimate, unit: str) -> str:

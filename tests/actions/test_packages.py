@@ -42,7 +42,8 @@ def test_without_dpkg_a_changed_package_still_changes_the_proof(root, name):
     assert digest() != before
 
 
-def test_without_dpkg_patches_are_refused(root):
+def test_without_a_package_manager_patches_are_refused(root, monkeypatch):
+    monkeypatch.setattr("patchlab_agent.packages.rpm.ROOT", root)
     with pytest.raises(RefusedError, match="need dpkg"):
         switching.apply(root, {}, {})
 

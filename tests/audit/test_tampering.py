@@ -299,3 +299,16 @@ def test_a_newer_format_is_not_called_tampering(archive):
     edit_run(archive, lambda run: run.update(format=2))
     reseal(archive)
     assert verify(archive) == ("unconfirmed", "archive format 2 needs a newer patchlab")
+
+
+@pytest.mark.parametrize("moved", [-1, 1], ids=["early", "late"])
+def test_a_cell_that_was_retired_at_another_round_than_the_rule_says(tmp_path, monkeypatch, moved):
+    def decided(runner, progress):
+        rounds = max(boot.round for boot in runner.archive.boots())
+        return {"clear/command"} if rounds >= 4 + moved else set()
+
+    honest = lab.run(tmp_path / "honest", rounds={"min": 3, "max": 6})
+    assert (honest.run().method, lab.verify(honest)[0]) == (2, "verified")
+    assert max(boot.round for boot in honest.boots() if "clear/command" in boot.cells) == 4
+    monkeypatch.setattr("patchlab.run.loop._decided", decided)
+    assert "has other cells" in lab.failure(lab.run(tmp_path / "moved", rounds={"min": 3, "max": 6}))

@@ -17,6 +17,7 @@ PLAIN = f'iso = "a#b//c.iso"\niso_sha256 = "{HASH}"\nubr = 125\nfirmwares = ["ue
 
 def test_each_windows_image_expects_its_build():
     assert {name: kind.expected.get("os.build") for name, kind in BUNDLED.items()} == {
+        **dict.fromkeys(["almalinux-9", "rhel-9", "rocky-9"]),
         "debian-12": None,
         "debian-13": None,
         "ubuntu-24.04": None,
@@ -76,7 +77,7 @@ def test_a_mistake_is_named_with_its_line(text, message):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("debian12", None, "Known names: debian-12"),
+        ("debian12", None, "Known names: almalinux-9, debian-12"),
         ("windows-11", None, "boots by uefi, and not by bios"),
         (
             "windows-10-1803",

@@ -28,5 +28,5 @@ def test_a_setting_does_not_change_what_an_image_is():
 
 def test_an_unknown_family_is_refused():
     settle("own", 'family = "plan9"\n')
-    with pytest.raises(InputError, match=r"there is no family plan9\. Use debian or windows"):
+    with pytest.raises(InputError, match=r"there is no family plan9\. Use debian or redhat or windows"):
         image.catalogue()

@@ -2,13 +2,10 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.verdicts import judges, labs
+from benchmarks.verdicts import judges, labs, modes, scheduled
 from benchmarks.verdicts.__main__ import main
 from benchmarks.verdicts.scenarios import ADAPTIVE, REFERENCE, SIMULATED, Trial, targets
-from patchlab_analysis.stats import analyse, gate
-from patchlab_analysis.stats.rule import Rule
-from patchlab_analysis.stats.study import decided
-from tests.stats.made import dataset, samples
+from patchlab_analysis.stats import gate, method
 
 
 def test_a_small_benchmark_meets_the_targets():
@@ -27,21 +24,19 @@ def test_false_alarms_stay_rare_in_harder_labs(scenario):
 
 def test_the_benchmark_catches_a_rule_without_corrections():
     trial = Trial(REFERENCE, 50, seed=1)
-    careless = trial.score(lambda figures: judges.patchlab(figures, Rule(0, 1), [REFERENCE.rule.looks] * 50))
+    careless = trial.score(lambda figures: judges.patchlab(figures, method()(0, 1)))
     assert not targets({ADAPTIVE: careless, "patchlab, fixed": careless})["false alarms"]
 
 
-def run(figures):
-    """One study through the public functions, as the run loop drives them."""
-    taken, retired = {}, set()
-    for look in REFERENCE.rule.looks:
-        for cell, (old, new) in enumerate(figures[..., :look].tolist()):
-            if str(cell) not in retired:
-                taken[cell] = samples({"old": old, "new": new}, cell=str(cell))
-        found = [sample for cell in taken.values() for sample in cell]
-        analysis = analyse(dataset(found, looks=REFERENCE.rule.looks, family=labs.CELLS))
-        retired |= decided(analysis, "h")
-    return analysis
+@pytest.mark.parametrize("design", modes.DESIGNS)
+@pytest.mark.parametrize(("cells", "rounds"), [(1, 2), (4, 3), (24, 4), (24, 6)])
+def test_two_modes_raise_few_false_alarms(design, cells, rounds):
+    assert modes.false_alarms(design, cells, rounds, 3000, np.random.default_rng(1)) <= 0.06
+
+
+def test_method_1_fails_that_test(monkeypatch):
+    monkeypatch.setattr("patchlab_analysis.stats.methods.METHOD", 1)
+    assert modes.false_alarms("fixed, paired", 24, 4, 1000, np.random.default_rng(1)) > 0.12
 
 
 @pytest.mark.parametrize("side", ["unchanged", "changed"])
@@ -49,7 +44,7 @@ def test_the_benchmark_decides_as_the_product_does(side):
     trial = Trial(REFERENCE, 6, seed=2)
     calls = trial.adaptive(getattr(trial, side))
     for number, figures in enumerate(getattr(trial, side)):
-        analysis = run(figures)
+        analysis, _ = scheduled.run(scheduled.plan_of(4, REFERENCE.most), figures)
         found = analysis.comparisons
         assert [each.rounds for each in found] == calls.rounds[number].tolist()
         assert [each.verdict == "regressed" for each in found] == calls.regressed[number].tolist()

@@ -61,8 +61,8 @@ def test_a_retired_cell_keeps_its_verdict_whatever_comes_later():
     early = samples({"old": noisy(100, 4), "new": noisy(80, 4)})
     later = samples({"old": noisy(100, 11), "new": noisy(99, 11, 0.1)}, cell="d")
     elsewhere = samples({"old": noisy(100, 24), "new": noisy(100, 24, seed=1)}, host="g")
-    at_the_look = analyse(dataset(early + [s for s in later if s.round <= 4], looks=LOOKS, family=4))
-    final = analyse(dataset(early + later + elsewhere, looks=LOOKS, family=4))
+    at_the_look = analyse(dataset(early + [s for s in later if s.round <= 4], looks=LOOKS, family=3))
+    final = analyse(dataset(early + later + elsewhere, looks=LOOKS, family=3))
     assert decided(at_the_look, "h") == {"c"}
     assert decided(at_the_look, "g") == set()
     assert final.comparisons[0] == at_the_look.comparisons[0]

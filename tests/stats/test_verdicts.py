@@ -81,9 +81,7 @@ def test_the_forecast_of_more_rounds_comes_true():
     def rounds(count):
         """Log-ratios with the same mean and standard deviation, however many."""
         ratios = reference.zscore(np.arange(count), ddof=1) * 0.06 - 0.05
-        return compare(
-            noisy(100, count), list(noisy(100, count) * np.exp(ratios)), family=4, looks=(4, 9, 24)
-        )
+        return compare(noisy(100, count), list(noisy(100, count) * np.exp(ratios)), family=4, looks=(24,))
 
     more = rounds(4).more_rounds
     assert rounds(4 + more).verdict == "regressed"

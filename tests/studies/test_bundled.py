@@ -74,7 +74,7 @@ def test_meltdown_linux():
     assert all(
         {"rw=randread", "bs=4k", "runtime=2s"} < set(cell["rendered"].split()) for cell in plan["cells"]
     )
-    assert (plan["looks"], plan["unrunnable"]) == ([5], [])
+    assert (plan["looks"], plan["unrunnable"]) == ([*range(4, 25)], [])
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ import pytest
 
 from patchlab.causes.search import BisectStep, search
 from patchlab.errors import LabError
+from patchlab.patches import catalogue
 from tests.lab.runs import files
 from tests.updates.lab import DEEP, SMALL
 from tests.updates.repository import package
@@ -157,3 +158,58 @@ def test_once_the_culprit_is_withheld_the_rest_pass_and_are_accepted(pending):
     assert pending.ask("accept", pending.run("rest"))["added"] == ["aa_2", "bb_2", "dd_2", "ee_2"]
     found = pending.ask("discover")
     assert (found["status"], found["withheld"]) == ("nothing-new", ["cc_2"])
+
+
+def test_what_does_not_build_or_boot_is_skipped_and_never_guessed():
+    def finding(broken):
+        def measure(purpose, before, after, attempt):
+            answer = "skipped" if after in broken else "slower" if before <= 5 < after else "not slower"
+            return BisectStep(before, after, purpose, answer, [], [])
+
+        return search(list("abcdefgh"), measure, tries=2)
+
+    assert finding({3, 4}).culprit == "f"
+    assert (finding({5}).status, finding({5}).suspects) == ("undecided", ["e", "f"])
+    assert "do not build or boot" in finding({6}).summary
+
+
+@slow
+@pytest.mark.parametrize("culprit", ["pti=on", "without quiet", "vm.swappiness: 10", "spectre_v2: off"])
+def test_an_arms_switches_arguments_and_settings_are_searched(lab, monkeypatch, culprit):
+    accepted = {"mitigations": {"meltdown": "off"}, "kernel_arguments": ["quiet", "loglevel=3"]}
+    changed = {"mitigations": {"spectre_v2": "off"}, "kernel_arguments": ["pti=on", "loglevel=4"]}
+    lab.study(arms={"accepted": accepted, "new": changed | {"sysctl": {"vm.swappiness": 10}}})
+    boot = lab._boot
+
+    def booting(runner, step):
+        arm = runner.plan.arms[step.arm]
+        has = {"without quiet": "quiet" not in arm.kernel_arguments, "vm.swappiness: 10": arm.sysctl}
+        has |= {
+            "pti=on": "pti=on" in arm.kernel_arguments,
+            "spectre_v2: off": "spectre_v2=off" in arm.kernel_arguments,
+        }
+        lab.speed = lambda *_: 0.5 if has[culprit] else 1
+        return boot(runner, step)
+
+    monkeypatch.setattr(lab, "_boot", booting)
+    lab.command("run", "own", "--out", "run", "--rounds", 4)
+    assert lab.ask("bisect", "run")["culprit"] == culprit
+
+
+@slow
+def test_the_releases_of_a_package_are_searched_with_those_that_go_with_them(debian, repository):
+    releases = [package(name, str(n), Source="aa") for n in range(2, 9) for name in ("aa", "bb")]
+    repository.publish(*releases)
+    debian.command("discover")
+    debian.speed = lambda applied, *_: 0.5 if any(name[-1] in "5678" for name in applied) else 1
+    debian.facts = {"package.aa": "1"}
+    debian.run()
+    assert (
+        "Name one with --package"
+        in debian.command("bisect", "run", "--versions", "--package", "cc", status=2).stderr
+    )
+    assert debian.ask("bisect", "run", "--versions")["culprit"] == "aa 5"
+    assert [file.package for file in catalogue.read(Path("run-versions/releases-aa.yml"))["aa@5"].files] == [
+        "aa",
+        "bb",
+    ]

@@ -15,7 +15,7 @@ HOST = "Package: base\nStatus: install ok installed\nVersion: 1\nArchitecture: a
 
 @pytest.fixture
 def ask(lab, repository, monkeypatch, tmp_path):
-    monkeypatch.setattr(supply, "_repository", lambda *given: Repository(**repository.source))
+    monkeypatch.setattr(supply, "repository_of", lambda *given: Repository(**repository.source))
     return lambda *names: supply.supply([*names], "stable", HOST, None, tmp_path / "record").packages
 
 

@@ -169,10 +169,10 @@ def test_interrupts_are_counted_on_the_disks_own_lines(tmp_path, monkeypatch):
     monkeypatch.setattr(watchers, "INTERRUPTS", table)
     rows = "   CPU0 CPU1\n 9: {0} 0 IO-APIC\n24: {0} 1 PCI-MSI 7 nvme0q0\n25: 5 {0} 77 nvme0q1\nERR: 0\n"
     table.write_text(rows.format(0))
-    outcome = {}
-    with watchers.watching(watchers.WatchedJob({"polled": True}, ("nvme0n1",), None, outcome)):
+    outcome = {"asked": {}}
+    with watchers.watching(watchers.WatchedJob({"polled": True}, ("nvme0n1",), None, outcome, None)):
         table.write_text(rows.format(100))
-    assert outcome == {"io_poll": {"nvme0n1": True}, "interrupts": 200}
+    assert outcome == {"asked": {}, "io_poll": {"nvme0n1": True}, "interrupts": 200}
 
 
 def test_the_runner_imports_nothing_heavy():
@@ -216,3 +216,18 @@ def test_the_examples_for_licensed_tools_read_a_report_of_the_assumed_layout(ben
     bench.run(job)
     result = bench.measure_again(entry)
     assert result.figures[result.primary].value == value
+
+
+def test_several_figures_come_from_the_output_a_file_and_the_clock(bench):
+    figures = [
+        {"name": "rate", "json": "$.runs[*].rate", "match": "mean"},
+        {"name": "delay", "unit": "ms", "file": "log", "regex": r"took (\d+)"},
+        {"name": "absent", "json": "nothing"},
+        {},
+    ]
+    command = """echo '{"runs": [{"rate": 10}, {"rate": "30"}]}'; echo took 7 >log"""
+    result = bench.measure({"kind": "command", "command": command, "figures": figures})
+    found = {name: (figure.value, figure.better) for name, figure in result.figures.items()}
+    assert found.pop("seconds")[1] == "lower"
+    assert (result.primary, found) == ("rate", {"rate": (20, "higher"), "delay": (7, "lower")})
+    assert result.notes == ("no absent: run-1.out: nothing matches nothing",)

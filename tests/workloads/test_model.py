@@ -21,7 +21,7 @@ EVERY_KIND = [
 @pytest.mark.parametrize("text", EVERY_KIND)
 def test_a_workload_fits_the_schema_and_survives_being_dumped(bench, text):
     adapter, workload = TypeAdapter(Workload), bench.parse(text)
-    dumped = adapter.dump_python(workload, mode="json")
+    dumped = adapter.dump_python(workload, mode="json", by_alias=True)
     assert bench.parse(dumped) == workload
     for form in (yaml.safe_load(text), dumped):
         assert jsonschema.Draft202012Validator(adapter.json_schema()).is_valid(form)

@@ -50,7 +50,7 @@ def load(
     under_hypervisor = {boot.host for boot in boots if boot.before.get("hardware.virtual")}
     for record in hosts:
         record.virtual |= record.name in under_hypervisor
-    evidence = Evidence(archive, run, boots, _empty_dataset(run, hosts), sealing or archive.sealed)
+    evidence = Evidence(archive, run, boots, empty_dataset(run, hosts), sealing or archive.sealed)
     if not evidence.finished:
         evidence.dataset.notes.append(UNFINISHED)
     for name in {boot.host for boot in boots if boot.before.get("lab.rehearsal")}:
@@ -82,15 +82,15 @@ def _check_names(archive: Archive, run: RunRecord, boots: list[BootRecord]) -> N
             )
 
 
-def _empty_dataset(run: RunRecord, hosts: list[HostRecord]) -> Dataset:
+def design_of(run: RunRecord, hosts: list[HostRecord] | None = None) -> Design:
     """What the run fixed before measuring."""
     groups = defaultdict(list)
-    for host in hosts:
+    for host in hosts or run.hosts:
         if host.identical:
             groups[host.identical].append(host.name)
     one_way = {arm.name for arm in run.arms if arm.one_way}
     others = {arm.name for arm in run.arms} - {run.baseline}
-    design = Design(
+    return Design(
         baseline=run.baseline,
         arms={arm.name: arm.factors for arm in run.arms},
         margin=run.margin,
@@ -102,6 +102,9 @@ def _empty_dataset(run: RunRecord, hosts: list[HostRecord]) -> Dataset:
         method=run.method,
         stop=run.stop,
     )
+
+
+def empty_dataset(run: RunRecord, hosts: list[HostRecord]) -> Dataset:
     cells = {
         c.id: Cell(
             c.id, c.metric, {c.metric: Metric("", c.better)}, c.device, c.workload, c.tool, c.parameters
@@ -109,7 +112,7 @@ def _empty_dataset(run: RunRecord, hosts: list[HostRecord]) -> Dataset:
         for c in run.cells
     }
     labels = {host.name: _labels(run, host) for host in hosts}
-    return Dataset(design, [host.name for host in hosts], cells, [], labels=labels)
+    return Dataset(design_of(run, hosts), [host.name for host in hosts], cells, [], labels=labels)
 
 
 def _labels(run: RunRecord, host: HostRecord) -> tuple[str, ...]:

@@ -25,4 +25,4 @@ def gap_between_modes(logs: Logs) -> float:
     if gap < SMALLEST_GAP or squares - best < SAME:  # Figures that tie are rounded, not in modes.
         return 0.0
     t = sqrt(best / (squares - best) * (count - 2))
-    return gap if t > quantile(count - 2, BY_CHANCE / 2 ** min(count - 1, 200)) else 0.0
+    return gap if t > quantile(count - 2, BY_CHANCE / 2 ** min(count, 200)) else 0.0

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import expm1
 from typing import NamedTuple
@@ -23,6 +24,12 @@ class Judgement(NamedTuple):
     low: float | None = None
     high: float | None = None
     worst_case: float | None = None
+
+
+class Look(NamedTuple):
+    lineup: Lineup
+    settled: bool
+    hopeless: bool
 
 
 class Course(NamedTuple):
@@ -88,9 +95,22 @@ class Rule(ABC):
         worst_case = least if better == "higher" else most
         return Judgement(verdict, fraction(mean - wide), fraction(mean + wide), worst_case)
 
-    def conclude(self, lineup: Lineup, better: Better) -> tuple[Course, Judgement]:
-        course = self.follow(lineup, better)
-        return course, self.judge(course.lineup.estimate(RATIO), better, course.lineup.last_round)
+    def is_hopeless(self, estimate: Estimate, look: int) -> bool:
+        return False
+
+    def walk(self, lineup: Lineup, better: Better) -> Iterator[Look]:
+        """What a run saw at each of its looks."""
+        for look in self.looks:
+            if (early := lineup.until(look)).rounds:
+                estimate = early.estimate(RATIO)
+                settled = self.settles(self.judge(estimate, better, look), fraction(estimate.mean), better)
+                yield Look(early, settled, look <= lineup.last_round and self.is_hopeless(estimate, look))
+            if look >= lineup.last_round:
+                return
+
+    def retires_after(self, lineup: Lineup, better: Better) -> int | None:
+        looks = self.walk(lineup, better)
+        return next((look.lineup.last_round for look in looks if look.settled or look.hopeless), None)
 
     def more_rounds(self, estimate: Estimate, last_round: int) -> int | None:
         """How many more would give a verdict if the mean and the spread held. None: no telling."""

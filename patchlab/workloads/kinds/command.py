@@ -229,7 +229,7 @@ class Command(BaseWorkload):
 
     @model_validator(mode="after")
     def _figures_go_together(self) -> Self:
-        if self.figures and "figure" in self.model_fields_set:
+        if self.figures and self.figure != StatedFigure():
             raise ValueError("`figure` and `figures` do not go together: keep one")
         if len({rule.metric for rule in self._rules}) < len(self._rules):
             raise ValueError("two figures have one name: give each its own `name`")

@@ -45,17 +45,11 @@ class EveryRound(FewLooks):
     def follow(self, lineup: Lineup, better: Better) -> Course:
         """The look that settles a comparison fixes it. Later rounds, run for others, can only fail it."""
         given_up = False
-        for look in self.looks if lineup.rounds and len(self.looks) > 1 else ():
-            if not (early := lineup.until(look)).rounds:
-                continue
-            estimate = early.estimate(RATIO)
-            judged = self.judge(estimate, better, look)
-            if self.settles(judged, fraction(estimate.mean), better):
+        for look in self.walk(lineup, better) if len(self.looks) > 1 else ():
+            if look.settled:
                 in_all = self.judge(lineup.estimate(RATIO), better, lineup.last_round)
-                return Course(lineup if in_all.verdict is Verdict.REGRESSED else early)
-            given_up = given_up or (look <= lineup.last_round and self._is_hopeless(estimate, look))
-            if look >= lineup.last_round:
-                break
+                return Course(lineup if in_all.verdict is Verdict.REGRESSED else look.lineup)
+            given_up |= look.hopeless
         return Course(lineup, given_up)
 
     def settles(self, found: Judgement | Comparison, change: float | None, better: Better) -> bool:
@@ -63,7 +57,7 @@ class EveryRound(FewLooks):
         passes = tolerated(found.worst_case, better, self.tolerance)
         return (is_near and passes) or super().settles(found, change, better)
 
-    def _is_hopeless(self, estimate: Estimate, look: int) -> bool:
+    def is_hopeless(self, estimate: Estimate, look: int) -> bool:
         """Even the last round would leave the gate's bound far too wide, and zero inside the interval."""
         last = self.looks[-1]
         if not (estimate.bounded and FIRST_TO_GIVE_UP <= look < last):

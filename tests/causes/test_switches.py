@@ -1,0 +1,130 @@
+"""Mitigations: their arguments, the kernels' texts, and arms that cannot differ."""
+
+import json
+
+import pytest
+import yaml
+
+from patchlab.paths import BUNDLE
+from patchlab.platforms.mitigations import SWITCHES, arguments_of, near_misses, switches_in
+from patchlab_agent.mitigations import Kernel
+from patchlab_analysis import gate
+from tests.audit import lab
+
+TABLE = yaml.safe_load((BUNDLE / "jobs/mitigations.yml").read_text())
+V2 = "Mitigation: Retpolines; IBPB: conditional; STIBP: disabled; RSB filling; BHI: Retpoline"
+
+
+def test_every_position_of_every_switch_is_known_again_from_its_argument():
+    for name, row in SWITCHES.items():
+        assert {*row.drags, *row.held_by} <= SWITCHES.keys()
+        for position in (True, False, *row.modes):
+            assert [switches_in(word) for word in arguments_of({name: position})] in ([], [{name: position}])
+    vectors = {"all": True, "user_kernel": False, "guest_host": False}
+    assert arguments_of(vectors) == ["mitigations=auto,no_user_kernel,no_guest_host"]
+
+
+def test_only_a_near_miss_is_warned_of():
+    typed = [
+        "retbled=off",
+        "retbleed=off",
+        "nopti",
+        "quiet",
+        "nosmt",
+        "mitigation=off",
+        "tsc=reliable",
+        "PTI=on",
+    ]
+    assert [text.split()[0] for text in near_misses(typed)] == ["retbled=off", "mitigation=off", "PTI=on"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "argument", "on", "inert"),
+    [
+        ("mds", "Mitigation: Clear CPU buffers; SMT vulnerable", "", True, ""),
+        ("mds", "Vulnerable; SMT vulnerable", "mds=off", False, ""),
+        (
+            "mds",
+            "Vulnerable: Clear CPU buffers attempted, no microcode; SMT disabled",
+            "",
+            False,
+            "microcode",
+        ),
+        (
+            "mds",
+            "Mitigation: Clear CPU buffers; SMT vulnerable",
+            "mds=off",
+            True,
+            "coupled to mmio_stale_data",
+        ),
+        ("reg_file_data_sampling", "Vulnerable: No microcode", "", False, "microcode"),
+        ("spec_rstack_overflow", "Mitigation: safe RET, no microcode", "", True, ""),
+        ("spec_rstack_overflow", "Vulnerable: Safe RET, no microcode", "", True, ""),
+        ("spectre_v1", "Vulnerable: __user pointer sanitization and usercopy barriers only", "", False, ""),
+        ("spectre_bhi", V2, "spectre_bhi=off", False, "coupled to spectre_v2"),
+        ("spectre_v2_user", V2, "", True, ""),
+        ("spec_store_bypass", "Vulnerable", "", False, "microcode"),
+        ("l1tf", "Mitigation: PTE Inversion; VMX: conditional cache flushes, SMT vulnerable", "", True, ""),
+        ("l1tf", "Mitigation: PTE Inversion; VMX: vulnerable", "l1tf=off", False, ""),
+        ("l1tf", "Mitigation: PTE Inversion", "", False, "KVM"),
+        ("srbds", "Unknown: Dependent on hypervisor status", "", False, "hypervisor"),
+        ("retbleed", "Mitigation: untrained return thunk; SMT disabled", "retbleed=ibpb", True, "microcode"),
+        ("meltdown", "Not affected", "pti=off", False, "not affected"),
+        ("meltdown", "Not affected", "pti=on", False, ""),
+        ("tsa", None, "", None, "does not have it"),
+    ],
+)
+def test_a_kernels_text(name, text, argument, on, inert):
+    texts = {"mmio_stale_data": "Mitigation: Clear CPU buffers", TABLE[name]["proof"]["sysfs"]: text}
+    facts = Kernel(texts, ["fpu"], [argument]).facts({name: TABLE[name] | {"switched": True}})
+    why = facts.get(f"boot.inert.{name}", "")
+    assert (facts[f"mitigation.{name}"], inert in why, bool(why)) == (on, True, bool(inert))
+
+
+def off(*names):
+    return {"mitigations": dict.fromkeys(names, "off")}
+
+
+def report_of(archive):
+    assert lab.verify(archive)[0] == "verified"
+    return json.loads((archive.report_folder / "report.json").read_text())
+
+
+def test_costs_are_ranked_and_an_arm_that_cannot_differ_costs_at_most_one_boot(tmp_path):
+    nanoseconds = {"on": 100, "all": 40, "pti": 70, "v2": 90}
+    arms = {"on": {}, "all": off("all"), "v2": off("spectre_v2"), "pti": off("meltdown")}
+    arms |= {"unaffected": {"kernel_arguments": ["retbleed=off"]}, "too-old": off("user_kernel")}
+    facts = {"mitigation.meltdown": True, "mitigation.spectre_v2": True, "mitigation.retbleed": False}
+
+    def figure(host, step, cell):
+        return 1e6 / nanoseconds.get(step.arm, 100) * (1 + lab.random.Random(str(step)).gauss(0, 0.001))
+
+    study = {"baseline": "on", "arms": arms, "workloads": {"clear": lab.SCORE}, "rounds": 4}
+    archive = lab.run(tmp_path, figure=figure, facts=facts | {"boot.inert.retbleed": "unaffected"}, **study)
+    booted = [boot.arm for boot in archive.boots()]
+    assert [booted.count(arm) for arm in arms] == [4, 4, 4, 4, 0, 1]
+    found = report_of(archive)
+    assert [each["arm"] for each in found["not_applicable"]] == ["unaffected", "too-old"]
+    assert [each["verdict"] for each in found["comparisons"]] == ["improved"] * 3
+    (costs,) = found["studies"][0]["costs"]
+    shares = {each["arm"]: each["share"] for each in [*costs["parts"], costs["whole"]]}
+    assert (list(shares), shares) == (
+        ["pti", "v2", "all"],
+        pytest.approx({"pti": 0.3, "v2": 0.1, "all": 0.6}, abs=0.01),
+    )
+    assert costs["shortfall"]["low"] < 0.2 < costs["shortfall"]["high"] < 0.22
+    assert gate(tmp_path).passed
+
+
+def test_where_no_arm_applies_the_run_ends_after_one_boot_and_passes_no_gate(tmp_path):
+    facts = {"mitigation.mds": False, "boot.inert.mds": "the CPU is not affected"}
+    archive = lab.run(tmp_path, facts=facts, baseline="on", arms={"on": {}, "off": off("mds")})
+    assert (len(archive.boots()), report_of(archive)["comparisons"]) == (1, [])
+    assert gate(tmp_path).outcome == "inconclusive"
+
+
+def test_an_arm_that_differs_in_more_is_measured_and_its_idle_switch_is_named(tmp_path):
+    arms = {"off": {}, "on": {"mitigations": {"mds": "on"}, "sysctl": {"vm/swappiness": " 10 "}}}
+    archive = lab.run(tmp_path, facts={"boot.inert.mds": "the CPU is not affected"}, arms=arms)
+    assert report_of(archive)["comparisons"][0]["verdict"] == "regressed"
+    assert archive.run().arms[1].expected["sysctl.vm.swappiness"] == "10"
