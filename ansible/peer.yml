@@ -10,6 +10,7 @@
       patchlab_lease:
         state: held
         run: "{{ lease_run }}"
+        holder: "{{ lease_holder | default(none) }}"
         seconds: "{{ lease_seconds | int }}"
         timeout: 60
 

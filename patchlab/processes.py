@@ -3,13 +3,19 @@
 import fcntl
 import os
 import signal
+import socket
 import subprocess
 import sysconfig
+import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import TextIO
 from urllib.parse import urlsplit
+
+from pydantic import BaseModel
 
 from patchlab.errors import LabError
 from patchlab.private import without_login
@@ -89,18 +95,71 @@ def on_ending_signals(handle: Callable[[int], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
+class Holder(BaseModel):
+    """Who has a host or an archive. It never goes into a sealed archive."""
+
+    user: str
+    machine: str
+    process: int
+    since: datetime
+
+    @classmethod
+    @cache
+    def of_this_process(cls) -> "Holder":
+        user = os.environ.get("USER") or os.environ.get("LOGNAME") or f"user {os.getuid()}"
+        since = datetime.now().astimezone().replace(microsecond=0)
+        return cls(user=user, machine=socket.gethostname(), process=os.getpid(), since=since)
+
+    @classmethod
+    def read(cls, file: Path) -> "Holder | None":
+        try:
+            return cls.model_validate_json(file.read_bytes())
+        except (OSError, ValueError):
+            return None
+
+    def write(self, file: Path) -> None:
+        """In place, since the file may be the lock."""
+        with suppress(OSError):
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(self.model_dump_json(), encoding="utf-8")
+
+    def __str__(self) -> str:
+        return f"{self.user} on {self.machine}, process {self.process}, since {self.since:%F %R %z}"
+
+
 @contextmanager
-def exclusive(path: Path, *, wait: bool = False, busy: str = "") -> Iterator[None]:
-    """Lock a file or a folder. The kernel drops the lock with the process, so none goes stale."""
+def exclusive(
+    path: Path, *, wait: bool = False, busy: str = "", holder: Path | None = None
+) -> Iterator[None]:
+    """Lock a file or a folder. The kernel drops the lock with the process, so none goes stale.
+
+    `holder` is the file in which whoever has the lock is named.
+    """
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
-            raise LabError(busy) from None
+        for pause in (0.2, None):  # `is_held` takes the lock for an instant.
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                break
+            except BlockingIOError:
+                if not pause:
+                    who = holder and Holder.read(holder)
+                    raise LabError(f"{busy}: {who}" if who else busy) from None
+                time.sleep(pause)
         yield
     finally:
         os.close(descriptor)
+
+
+def is_held(path: Path) -> bool:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False

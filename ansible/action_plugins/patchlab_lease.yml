@@ -14,6 +14,9 @@ DOCUMENTATION:
     run:
       description: The run's ID. Without one, C(ended) ends any run's lease.
       type: str
+    holder:
+      description: Who takes it. A run that is then refused gets this as C(held_by).
+      type: str
     seconds:
       description: Until the lease expires, unless it is renewed.
       type: int

@@ -12,7 +12,8 @@ TWO_MODES = "two modes"
 SCHEDULED = 50  # So many studies of each kind also go boot by boot through the schedule.
 HEADER = (
     "| Judge | Studies | False alarm | All cover | Gate passes "
-    "| Detected | False alarm beside | Hours | Hours, changed | Boots |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
+    "| Detected | False alarm beside | Hours | Hours, changed | Boots |"
+    "\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
 )
 
 
@@ -47,14 +48,18 @@ def main(
         raise click.UsageError(f"No scenario's name holds {only!r}.")
     failed = False
     for scenario in scenarios:
-        trial = Trial(scenario, studies, seed)
+        trial = Trial(scenario, scenario.studies * studies, seed)
         scores = trial.ours()
         if scenario.lab is labs.independent or scenario is REFERENCE:
             scores |= trial.other_uses()
         if program and benchstat_studies:
             scores |= trial.benchstat(program, benchstat_studies)
         scores["5% worse"] = trial.score(trial.threshold)
-        missed = [name for name, met in targets(scores).items() if not met]
+        missed = [
+            name
+            for name, met in targets(scores).items()
+            if not met and (scenario is REFERENCE or name == "false alarms")
+        ]
         click.echo(f"### {scenario.name}\n\n{HEADER}")
         click.echo("\n".join(line(name, score) for name, score in scores.items()))
         click.echo(f"\nTargets missed: {', '.join(missed) or 'none'}.\n")

@@ -15,7 +15,7 @@ from benchmarks.verdicts.labs import Array
 from patchlab_analysis.comparisons import Verdict
 from patchlab_analysis.dataset import DEFAULT_TOLERANCE
 from patchlab_analysis.stats import tolerated
-from patchlab_analysis.stats.estimate import RATIO, Lineup
+from patchlab_analysis.stats.estimate import Lineup
 from patchlab_analysis.stats.rule import Rule
 
 Flags = NDArray[np.bool_]
@@ -42,7 +42,7 @@ def patchlab(figures: Array, rule: Rule, ends: Sequence[int] | None = None, pair
             if paired and len(rule.looks) > 1:
                 lineup = lineup.until(rule.retires_after(lineup, "higher") or end)
             rounds = lineup.last_round
-            verdict, low, high, worst_case = rule.judge(lineup.estimate(RATIO), "higher", rounds)
+            verdict, low, high, worst_case = rule.judge(rule.estimate(lineup), "higher", rounds)
             regressed = verdict is Verdict.REGRESSED
             passed = not regressed and tolerated(worst_case, "higher", DEFAULT_TOLERANCE)
             flags = (regressed, verdict is Verdict.IMPROVED, verdict is Verdict.EQUIVALENT, passed)

@@ -26,6 +26,7 @@ class Scenario:
     rounds: int = 24  # Of the fixed design.
     most: int = 32
     margin: float = DEFAULT_MARGIN
+    studies: int = 1  # So many times as many, where the true rate is close to its limit.
 
     @property
     def rule(self) -> Rule:
@@ -36,13 +37,13 @@ class Scenario:
 REFERENCE = Scenario("reference")
 SIMULATED = [
     REFERENCE,
-    Scenario("margin 0", margin=0),
+    Scenario("margin 0", margin=0, most=24),
     Scenario("4 rounds", rounds=4, most=4),
     Scenario("heavy tails", labs.heavy_tails),
     Scenario("drift", labs.drift),
     Scenario("slow boots", labs.slow_boots),
-    Scenario("rounded, margin 0", labs.rounded, margin=0),
-    Scenario("independent cells, margin 0", labs.independent, margin=0),
+    Scenario("rounded, margin 0", labs.rounded, margin=0, most=24),
+    Scenario("independent cells, margin 0", labs.independent, margin=0, most=24, studies=4),
 ]
 
 

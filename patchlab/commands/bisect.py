@@ -50,7 +50,8 @@ def command(
 ) -> None:
     """Find the change behind an archive's regression.
 
-    It searches patches, mitigations and kernel arguments, or else releases or commits. The same command goes on after a stop.
+    It searches patches, mitigations and kernel arguments, or else releases or commits.
+    The same command goes on after a stop.
     Exit status: 0 a culprit is confirmed, 4 the archive or a step is invalid, 5 it cannot tell.
     """
     if bool(span) != bool(build) or (package and not versions) or (span and versions):

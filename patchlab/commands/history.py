@@ -40,7 +40,7 @@ def command(address: str, archives: tuple[Path, ...], out: Path, as_json: bool) 
         click.echo(f"Stored {name}" if new else f"{name} was stored already", err=True)
     out.mkdir(parents=True, exist_ok=True)
     with exclusive(out, wait=True), index.opened(out / "index.sqlite") as indexed:
-        unreadable = indexed.update(store)
+        unreadable = indexed.update(store, out)
         runs, series = indexed.runs(), indexed.series()
         judged = [(points, trends.findings(points, len(series))) for points in series]
         misdated = {name: why for points in series for name, why in trends.misdated(points).items()}

@@ -24,7 +24,7 @@ from patchlab.commands._options import PATH, archives_argument, comparing_option
     "formats",
     metavar="NAME",
     multiple=True,
-    help="html, markdown, csv, json, junit or gobench. Repeat it, or use commas. The default is all.",
+    help="html, summary, markdown, csv, json, junit or gobench. Repeat it, or use commas. Default: all.",
 )
 @comparing_options
 @json_option

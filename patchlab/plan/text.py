@@ -109,13 +109,7 @@ def _host(plan: Plan, name: str, likely: Forecast | None) -> Iterable[str]:
         *([f"Its servers' load comes {source}."] if plan.generators else []),
         *(f"Reaches {arm} by {', '.join(means)}." for arm, means in record.reached_by.items()),
         *([f"At least {_cost(least, unit)}."] if least != most else []),
-        *(
-            [
-                f"Likely {likely.boots:.0f} {unit}, about {_duration(likely.hours * 3600)}, if the arms do not differ."
-            ]
-            if likely and least != most
-            else []
-        ),
+        *([_likely(likely, unit)] if likely and least != most else []),
         f"{'At most ' if least != most else ''}{_cost(most, unit)}: {parts}.",
         *(["The budget may end the run before its last round."] if most.hours > (plan.hours or 1e9) else []),
         *(_detectable(likely) if likely else []),
@@ -123,15 +117,20 @@ def _host(plan: Plan, name: str, likely: Forecast | None) -> Iterable[str]:
     ]
 
 
+def _likely(likely: Forecast, unit: str) -> str:
+    return f"Likely {likely.boots:.0f} {unit}, about {_duration(likely.hours * 3600)}, if the arms are alike."
+
+
 def _detectable(likely: Forecast) -> Iterator[str]:
     found = [cell for cell in likely.cells if cell.detectable]
     if assumed := [cell for cell in found if not cell.measured]:
+        noise = f"a noise of {ASSUMED_NOISE:.0%} (see --noise)"
         which = (
             "this assumes"
             if len(assumed) == len(found)
             else "for the cells that the archive lacks, this assumes"
         )
-        yield f"It can find a change of {assumed[0].detectable:.1%}: {which} a noise of {ASSUMED_NOISE:.0%} (see --noise)."
+        yield f"It can find a change of {assumed[0].detectable:.1%}: {which} {noise}."
     if measured := [cell for cell in found if cell.measured]:
         yield "The smallest change that it can find:"
         yield from _columns(

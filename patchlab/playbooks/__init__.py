@@ -108,7 +108,8 @@ def _failure(task: str, event: dict[str, Any], folders: list[Path]) -> Failure:
     if "timedout" in said:
         message = f"the task '{task}' hung, and was ended after {said['timedout']['period']} s"
     return Failure(
-        _short(private.for_operator(message, event["variables"])),
+        _short(private.for_operator(message, event["variables"]))
+        + (f" It was started by {said['held_by']}." if said.get("held_by") else ""),
         _short(private.for_archive(message, event["variables"], *folders)),
         refused=bool(said.get("refused")),
         unreachable=bool(said.get("unreachable") or said.get("lost")) and not _TURNED_AWAY.search(message),

@@ -18,6 +18,10 @@ from patchlab_analysis.records.run import Facts
 STAGING = "staging"
 
 
+def holder_file(archive: Archive) -> Path:
+    return archive.root / STAGING / "+holder.json"
+
+
 class Attempt(BaseModel):
     step: Step
     peaks: dict[str, str]  # By cell, the candidate that the search chose.
@@ -45,6 +49,10 @@ class Stage:
     def held(self) -> Path:
         """Exists from when the host first answers until it is released."""
         return self.folder.with_name(f"{self.folder.name}+held")
+
+    @property
+    def activity(self) -> Path:
+        return self.folder.with_name(f"{self.folder.name}+activity.json")
 
     @property
     def _record(self) -> Path:

@@ -38,13 +38,17 @@ class Unpublished(BaseModel):
     """What only the controller knows of a run. It is kept in the cache, and a run can go on without it."""
 
     addresses: dict[str, str] = {}
+    archive: Path | None = None
     salt: str = ""  # For the digests of kernel arguments.
 
 
-def keep_unpublished(plan: Plan, inventory: Inventory) -> None:
+def keep_unpublished(plan: Plan, inventory: Inventory, archive: Archive) -> None:
     _unpublished_file(plan).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_record(
-        Unpublished(addresses=inventory.addresses, salt=secrets.token_hex(16)), _unpublished_file(plan)
+        Unpublished(
+            addresses=inventory.addresses, archive=archive.root.absolute(), salt=secrets.token_hex(16)
+        ),
+        _unpublished_file(plan),
     )
 
 

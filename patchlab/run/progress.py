@@ -4,14 +4,18 @@ import logging
 import os
 import time
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 from rich import progress
 from rich.console import Console
 from rich.table import Column
 from rich.text import Text
 
+from patchlab.run.attempt import Stage
 from patchlab.run.schedule import SEARCH_ROUND, Step
+from patchlab.run.status import MEASURING, Activity
 from patchlab_analysis.archive.matching import drift, matched
+from patchlab_analysis.records.folder import Archive
 from patchlab_analysis.records.run import BootRecord, RunRecord
 from patchlab_analysis.report import terminal
 
@@ -54,8 +58,10 @@ def _say(console: Console, text: str) -> None:
 
 
 class Progress:
-    def __init__(self, run: RunRecord, console: Console) -> None:
-        self.run, self.console = run, console
+    def __init__(self, run: RunRecord, console: Console, archive: Archive | None = None) -> None:
+        """With `archive`, it also leaves word there for `patchlab status`."""
+        self.run, self.console, self.archive = run, console, archive
+        self.activities: dict[str, Activity] = {}
         self.bars = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(bar_width=10),
@@ -75,12 +81,23 @@ class Progress:
 
     def doing(self, host: str, task: str) -> None:
         self.bars.update(self.tasks[host], doing=task)
+        now = self.activities.get(host)
+        if now and now.step and (task == MEASURING) != bool(now.measuring_since):
+            measuring = {"measuring_since": datetime.now(UTC), "doing": "measuring"}
+            self._note(
+                host,
+                now.model_copy(
+                    update=measuring if task == MEASURING else {"measuring_since": None, "doing": "proving"}
+                ),
+            )
 
     def provisioning(self, host: str) -> None:
         self.say(f"{self.titles[host]}: provisioning")
+        self._note(host, Activity(doing="provisioning"))
 
     def begin(self, host: str, step: Step, boots_left: int, seconds_left: float) -> None:
-        title = self._title(host, step)
+        title, ends_by = self._title(host, step), datetime.now(UTC) + timedelta(seconds=max(seconds_left, 0))
+        self._note(host, Activity(doing="reaching the arm", step=step, ends_by=ends_by))
         if self.bars.disable:
             self.say(f"{title}: {time_left(seconds_left)}")
         total = max(self.run.looks[-1] * len(self.run.arms), boots_left)
@@ -101,6 +118,17 @@ class Progress:
 
     def end(self, host: str) -> None:
         self.bars.update(self.tasks[host], visible=False)
+        self._note(
+            host,
+            self.activities.get(host, Activity(doing="")).model_copy(
+                update={"doing": "released", "measuring_since": None, "ends_by": None}
+            ),
+        )
+
+    def _note(self, host: str, activity: Activity) -> None:
+        self.activities[host] = activity
+        if self.archive:
+            activity.save(Stage(self.archive, host))
 
     def _title(self, host: str, boot: Step | BootRecord) -> str:
         place = (

@@ -15,9 +15,9 @@ from rich.console import Console
 
 from patchlab import __version__
 from patchlab.errors import LabError
-from patchlab.processes import on_ending_signals
+from patchlab.processes import Holder, on_ending_signals
 from patchlab.run import images, inputs
-from patchlab.run.attempt import STAGING
+from patchlab.run.attempt import STAGING, holder_file
 from patchlab.run.host_runner import HostRunner
 from patchlab.run.loop import drive_all
 from patchlab.run.progress import Progress
@@ -41,7 +41,8 @@ def measure(run: OpenRun, until: datetime | None, log: Console) -> None:
     archive, plan = run.archive, run.plan
     schedule_of(plan.record)  # A newer patchlab's run is refused before any host is touched.
     ends_at = time.monotonic() + until.timestamp() - time.time() if until else None
-    progress, stop = Progress(plan.record, log), threading.Event()
+    progress, stop = Progress(plan.record, log, archive), threading.Event()
+    Holder.of_this_process().write(holder_file(archive))
     for text in plan.warnings:
         progress.say(f"warning: {text}")
     with _resumable(archive):

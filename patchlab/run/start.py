@@ -11,8 +11,9 @@ from patchlab.patches import cache
 from patchlab.patches.model import Patch
 from patchlab.plan.model import Plan
 from patchlab.plan.planner import looks_of, make_plan
-from patchlab.processes import exclusive
+from patchlab.processes import Holder, exclusive
 from patchlab.run import images, inputs
+from patchlab.run.attempt import holder_file
 from patchlab.study.loader import load_study
 from patchlab.workloads.templates import IN_A_LAB
 from patchlab_analysis.errors import InputError
@@ -65,7 +66,7 @@ def new(
         if any(entry.name != inputs.STARTING for entry in archive.root.iterdir()):
             raise InputError(f"{archive.root} is not empty. Choose another --out, or go on with --resume.")
         origin = inputs.Origin(study=study_path.absolute(), inventory=inventory.path.absolute())
-        inputs.keep_unpublished(plan, inventory)
+        inputs.keep_unpublished(plan, inventory, archive)
         inputs.store(archive, plan, study, origin, inventory)
         yield OpenRun(archive, plan, inventory.path, inventory.hosts)
 
@@ -144,7 +145,9 @@ def _archive_locked(archive: Archive) -> Iterator[None]:
         archive.root.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{archive.root}: {error.strerror}. Choose another --out.") from error
-    with exclusive(archive.root, busy=f"{archive.root} is in use by another run"):
+    with exclusive(
+        archive.root, busy=f"{archive.root} is in use by another run", holder=holder_file(archive)
+    ):
         yield
 
 
@@ -155,5 +158,8 @@ def hosts_locked(inventory: Inventory) -> Iterator[None]:
         for host in inventory.hosts:
             if host.managed and not host.is_guest:
                 lock = paths.cache_folder() / "locks" / folder_name(inventory.addresses[host.name])
-                locks.enter_context(exclusive(lock, busy=f"{host.name} is in use by another run"))
+                locks.enter_context(
+                    exclusive(lock, busy=f"{host.name} is in use by another run", holder=lock)
+                )
+                Holder.of_this_process().write(lock)
         yield

@@ -9,6 +9,7 @@ from patchlab.inventory import Host
 from patchlab.patches import cache
 from patchlab.plan.model import Plan
 from patchlab.platforms.mitigations import SWITCHES
+from patchlab.processes import Holder
 from patchlab.run.budget import planned_seconds
 from patchlab.run.images import Source
 from patchlab.run.inputs import unpublished
@@ -26,6 +27,7 @@ def of_host(plan: Plan, host: Host) -> Variables:
         "windows_tools_needed": plan.windows_tools,
         "patch_cache": cache.folder(),
         "lease_run": plan.record.id,
+        "lease_holder": str(Holder.of_this_process()),
         "lease_seconds": round(2 * planned_seconds(plan, host.name) + _LEASE_SPARE_SECONDS),
     }
     if host.is_guest:

@@ -30,11 +30,13 @@ Map reportAndGate() {
     stage('Judge') {
         sh('patchlab report --out report archives/*.tar.gz')
         junit(testResults: 'report/report.junit.xml', allowEmptyResults: true, skipMarkingBuildUnstable: true)
+        publish('Summary', 'report', 'summary.html')
         publish('Report', 'report', 'report.html')
         status = sh(returnStatus: true, script: 'patchlab gate --brief archives/*.tar.gz >verdict.txt')
     }
     List outcomes = ['passed', 'broken', 'broken', 'regressed', 'invalid', 'inconclusive']
-    return [outcome: outcomes[status] ?: 'broken', text: readFile(file: 'verdict.txt', encoding: 'UTF-8').trim()]
+    String text = readFile(file: 'report/summary.txt', encoding: 'UTF-8') + readFile(file: 'verdict.txt', encoding: 'UTF-8')
+    return [outcome: outcomes[status] ?: 'broken', text: text.trim()]
 }
 
 Map addToHistory() {
@@ -54,6 +56,6 @@ Map addToHistory() {
 }
 
 void publish(String name, String folder, String page) {
-    publishHTML(target: [reportName: name, reportDir: folder, reportFiles: page, keepAll: name == 'Report',
+    publishHTML(target: [reportName: name, reportDir: folder, reportFiles: page, keepAll: name != 'History',
         allowMissing: false, alwaysLinkToLastBuild: true])
 }

@@ -20,7 +20,6 @@ pytestmark = pytest.mark.slow
 
 
 def test_pages_are_the_same_in_another_process_place_and_time_zone(archive, tmp_path):
-    (tmp_path / "matplotlibrc").write_text("font.size: 30\nlines.linewidth: 9\n")
     for seed, zone in (("1", "Asia/Tokyo"), ("2", "America/Lima")):
         environment = os.environ | {"PYTHONHASHSEED": seed, "TZ": zone}
         command = [sys.executable, "-m", "patchlab", "verify", archive.root]

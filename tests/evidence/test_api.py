@@ -59,4 +59,4 @@ def test_reading_loads_no_heavy_library(tmp_path, program):
     command = [sys.executable, "-c", f"{program}; import sys; print(*sys.modules)"]
     loaded = set(subprocess.check_output(command, cwd=tmp_path, text=True).split())
     assert "patchlab_analysis.readers" in loaded
-    assert not loaded & {"numpy", "scipy", "pydantic", "matplotlib"}
+    assert not loaded & {"numpy", "scipy", "pydantic"}

@@ -49,7 +49,7 @@ def test_a_pipe_is_read_without_heavy_imports():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "read_iops" in done.stdout
     assert "click" in imported
-    assert not imported & {"numpy", "scipy", "pydantic", "matplotlib"}
+    assert not imported & {"numpy", "scipy", "pydantic"}
 
 
 @pytest.mark.parametrize("entry", public_samples())

@@ -1,6 +1,6 @@
 """A made-up host of Red Hat's family. As a program, it stands in for that host's Python.
 
-Its dnf and rpm are the real ones, in a root of their own. Its grubby is a fake, and a reboot reads the entries.
+Its dnf and rpm are the real ones, in a root of their own. Its grubby and its reboots are fakes.
 """
 
 import json

@@ -62,7 +62,7 @@ def publish(folder, files, advisories, signer=None):
             f'<package name="{n}" epoch="0" version="{v}" release="{r}" arch="x86_64"/>' for n, v, r in builds
         )
         updates.append(
-            f'<update type="security"><id>{name}</id><title>An update</title><issued date="2026-01-{day:02}"/>'
+            f'<update type="security"><id>{name}</id><title>Fix</title><issued date="2026-01-{day:02}"/>'
             f"<pkglist><collection>{packages}</collection></pkglist></update>"
         )
     (folder / "updateinfo.xml").write_text(f"<updates>{''.join(updates)}</updates>")

@@ -15,7 +15,7 @@ METRICS = {
 LATENCIES = {"lat_p50_ns": 0.9e9, "lat_p99_ns": 2e9, "lat_p99.9_ns": 5e9, "cpu_per_io_ns": 0.1e9}
 VIRTUAL = ("virtual host",)
 
-# What HTML, Markdown, XML, Rich, Matplotlib, Jinja or a spreadsheet would act on.
+# What HTML, Markdown, XML, Rich, Jinja or a spreadsheet would act on.
 AWKWARD = [
     "<script>alert(1)</script>",
     "a|b *c* _d_ `e` [f](g) ~~h~~ &amp; \\",

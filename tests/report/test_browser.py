@@ -1,16 +1,19 @@
 """The page in Chromium, served as Jenkins serves a build's files."""
 
 import io
+import re
 import shutil
 import threading
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from patchlab.paths import BUNDLE
 from patchlab_analysis import report, stats
 from patchlab_analysis.archive.evidence import load
 from tests.evidence.builder import build
@@ -25,6 +28,7 @@ OFFLINE = [
     "--disable-component-update",
     "--disable-sync",
 ]
+A4 = 718  # Pixels, between margins of 1 cm.
 RED = (0xB3, 0x26, 0x1E)
 
 
@@ -80,42 +84,104 @@ def test_the_policy_is_in_force_and_a_breach_is_seen(browser, tmp_path):
         assert any("style-src" in complaint for complaint in complaints)
 
 
+LONG = "drive/" + "a-very-long-name-" * 5 + "x" * 90 + "/fio"
+# The words that stick out of the window or of a box that hides them, or that are too small to read.
+UNREADABLE = """() => [...document.querySelectorAll('body *')].filter(each => {
+  if (![...each.childNodes].some(node => node.nodeType == 3 && node.data.trim())) return false
+  const box = each.getBoundingClientRect()
+  const isOut = box.left < 0 || box.right > document.documentElement.clientWidth + 1
+  return box.width && (isOut || box.height < 9 || each.scrollWidth > each.clientWidth + 1 && each.matches('td, div'))
+}).map(each => each.outerHTML.slice(0, 120))"""
+
+
 @pytest.fixture(scope="module")
-def written(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report")
+def site(tmp_path_factory, patchlab):
+    """Every kind of page, by name."""
+    folder = tmp_path_factory.mktemp("pages")
     evidence = load(build(folder / "archive", effect=-0.3))
-    results = [(evidence, stats.analyse(evidence.dataset)), (None, analysis(dict.fromkeys(AWKWARD, -0.2)))]
-    return report.write(results, folder / "out", ["html"])["html"]
+    reports = {
+        "archive": [(evidence, stats.analyse(evidence.dataset))],
+        "one": [(None, analysis({"only": -0.2}))],
+        "awkward": [
+            (
+                None,
+                analysis(
+                    dict.fromkeys([*AWKWARD, LONG], -0.2), arms=("a" * 60, "b" * 60, "c"), hosts=("h1", "h2")
+                ),
+            )
+        ],
+        "many": [(None, matrix(50, labels=VIRTUAL))],
+    }
+    for name, results in reports.items():
+        report.write(results, folder / name)
+    patchlab("report", BUNDLE / "examples/meltdown-linux.tar.gz", "--out", folder / "example")
+    patchlab(
+        "history", folder / "store", BUNDLE / "examples/meltdown-linux.tar.gz", "--out", folder / "history"
+    )
+    pages = {
+        f"{name} {page}": folder / name / f"{page}.html"
+        for name in (*reports, "example")
+        for page in ("report", "summary")
+    }
+    return pages | {
+        f"history {page}": folder / "history" / f"{page}.html" for page in ("index", "host-lab-1")
+    }
 
 
-@pytest.mark.parametrize("width", [1280, 390])
-def test_a_report_shows_whole_under_the_policy(browser, written, width):
-    with opened(browser, written, width) as (page, complaints):
+PAGES = [
+    f"{name} {page}"
+    for name in ("archive", "one", "awkward", "many", "example")
+    for page in ("report", "summary")
+]
+PAGES += ["history index", "history host-lab-1"]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_word_can_be_read_wide_narrow_and_in_print(browser, site, name):
+    with opened(browser, site[name]) as (page, complaints):
+        if name != "many report":  # Its ten thousand rows are like the others'.
+            page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        for media, width in (("screen", 1280), ("screen", 1010), ("screen", 390), ("print", A4)):
+            page.emulate_media(media=media)
+            page.set_viewport_size({"width": width, "height": 900})
+            assert page.evaluate(UNREADABLE)[:3] == [], (media, width)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert not complaints
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_link_leads_somewhere(browser, site, name):
+    with opened(browser, site[name]) as (page, _):
+        links = page.evaluate("[...document.links].map(link => link.href)")
+        assert links or name.endswith("summary")
+        for link in links:
+            address, _, anchor = link.partition("#")
+            answer = page.request.get(address)
+            assert answer.ok, link
+            assert not anchor or f'id="{anchor}"' in answer.text(), link
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if name.endswith("summary")])
+def test_a_summary_is_one_file_and_prints_on_one_sheet(browser, site, name, tmp_path):
+    with opened(browser, Path(shutil.copy(site[name], tmp_path))) as (page, complaints):
+        assert RED in colours(page.locator("svg").first.screenshot())
+        for paper in ("A4", "Letter"):
+            sheets = page.pdf(format=paper, margin=dict.fromkeys(("top", "bottom", "left", "right"), "1cm"))
+            assert len(re.findall(rb"/Type\s*/Page\b", sheets)) == 1
+        assert not complaints
+
+
+def test_on_a_phone_the_first_screen_has_the_answer_and_a_name_with_its_result(browser, site):
+    with opened(browser, site["example report"], 390) as (page, _):
+        name, outcome = (page.locator(f".forest .{part}").first for part in ("name", "outcome"))
+        assert outcome.bounding_box()["y"] - name.bounding_box()["y"] < 40 < outcome.bounding_box()["y"] < 800
         assert page.evaluate("getComputedStyle(document.querySelector('.regressed')).color") == f"rgb{RED}"
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.get_by_role("cell", name=AWKWARD[0], exact=True).is_visible()
-        seen = colours(page.locator("img").first.screenshot())
-        assert RED in seen
-        assert max(seen, key=seen.get) == (255, 255, 255)
 
 
-def test_a_plot_opened_alone_keeps_its_colours(browser, written):
-    with opened(browser, written.parent / "report-files/plot-01.svg") as (page, complaints):
-        assert not complaints
-        assert RED in colours(page.screenshot())
-
-
-def test_500_cells_stay_short_and_every_row_can_be_opened(browser, tmp_path):
-    file = report.write([(None, matrix(50, labels=VIRTUAL))], tmp_path, ["html"])["html"]
-    with opened(browser, file) as (page, complaints):
+def test_500_cells_stay_short_and_every_row_can_be_opened(browser, site):
+    with opened(browser, site["many report"]) as (page, _):
         assert page.evaluate("document.documentElement.scrollHeight") < 11 * 900
         table = page.locator("section").first
         assert table.locator("tbody tr:visible").count() == 20
         table.locator("summary").click()
         assert table.locator("tbody tr:visible").count() == 500
-        assert page.evaluate(
-            "[...document.querySelectorAll('.wide')].every(e => e.scrollWidth <= e.clientWidth)"
-        )
-        assert not complaints

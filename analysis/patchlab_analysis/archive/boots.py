@@ -76,7 +76,7 @@ def unmeasured_arms(run: RunRecord, host: str, boots: list[BootRecord], rounds: 
         yield Fault(host, arm, None, reason)
 
 
-def lost_boots(run: RunRecord, boots: list[BootRecord]) -> Iterator[str]:
+def lost_boots(run: RunRecord, boots: list[BootRecord], finished: bool) -> Iterator[str]:
     """A note for each boot that failed or never ran, in a round that was begun."""
     attempts: dict[tuple[int, str], list[BootRecord]] = defaultdict(list)
     for boot in boots:
@@ -91,7 +91,9 @@ def lost_boots(run: RunRecord, boots: list[BootRecord]) -> Iterator[str]:
                 again = "was measured again" if "measured" in statuses else "is void"
                 yield f"round {number}, arm {arm.name} {again}, since the run was interrupted in that round"
                 statuses.remove("void")
-            if not tried:
+            if not tried and not finished:
+                yield f"round {number}, arm {arm.name} has not run yet"
+            elif not tried:
                 yield f"round {number}, arm {arm.name} did not run, so {void}"
             elif statuses == {"failed"}:
                 yield f"round {number}, arm {arm.name} failed, so {void}: {failures}"

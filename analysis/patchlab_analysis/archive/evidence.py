@@ -57,7 +57,7 @@ def load(
         evidence.dataset.labels[name] = ("rehearsal", *evidence.dataset.labels[name])
     for record in hosts:
         reader = HostReader(archive, run, record, boots, evidence.dataset)
-        reader.read()
+        reader.read(evidence.finished)
         evidence.devices |= reader.devices
         evidence.mended += reader.mended
         evidence.differences += reader.differences

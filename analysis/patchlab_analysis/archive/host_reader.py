@@ -43,12 +43,12 @@ class HostReader:
         self.mended: dict[corrections.Correction, None] = {}
         self.peaks: dict[str, str] = {}
 
-    def read(self) -> None:
+    def read(self, finished: bool) -> None:
         self.dataset.not_applicable |= {(self.host.name, arm): why for arm, why in self.inert.items()}
         self.dataset.faults += boot_faults(self.run, self.host, self.boots)
         self.dataset.faults += unmeasured_arms(self.run, self.host.name, self.boots, self.rounds)
         self.dataset.faults += corrections.one_arm_fails(self.run, self.host.name, self.boots)
-        for text in lost_boots(self.run, self.boots):
+        for text in lost_boots(self.run, self.boots, finished):
             self._note(text)
         self._find_peaks()
         for boot in self.used:

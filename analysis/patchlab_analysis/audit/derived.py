@@ -19,7 +19,7 @@ from patchlab_analysis.report import exports, render
 from patchlab_analysis.report.study import named
 
 _HEADLINE = "External-Description"
-_LIBRARIES = ("jinja2", "markupsafe", "matplotlib", "numpy", "pydantic", "scipy")
+_LIBRARIES = ("jinja2", "markupsafe", "numpy", "pydantic", "scipy")
 
 
 def _sources() -> list[str]:
@@ -32,10 +32,8 @@ _AS_LOADED = _sources()  # If patchlab is upgraded during a run, its pages are b
 
 
 def renderer() -> str:
-    """A digest of all that shapes a page. FreeType's measures of letters place a plot's labels."""
-    from matplotlib.ft2font import __freetype_version__
-
-    system = sys.version, platform.machine(), platform.libc_ver(), __freetype_version__
+    """A digest of all that shapes a page."""
+    system = sys.version, platform.machine(), platform.libc_ver()
     parts = _AS_LOADED, _sources(), [metadata.version(name) for name in _LIBRARIES], system
     return f"sha256:{hashlib.sha256(repr(parts).encode()).hexdigest()}"
 

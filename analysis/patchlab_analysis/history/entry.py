@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC
@@ -19,10 +20,13 @@ from patchlab_analysis.audit import packing
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.records.devices import read_devices
-from patchlab_analysis.records.folder import Archive, read_record
+from patchlab_analysis.records.folder import Archive, folder_name, read_record
 from patchlab_analysis.records.run import ArmRecord, Facts
-from patchlab_analysis.report import documents
+from patchlab_analysis.report import documents, write
+from patchlab_analysis.report.headlines import WITHIN
 
+REPORTS = "reports-of-runs"
+_WORST_FIRST = ("invalid", "regressed", "inconclusive", "improved", WITHIN, "equivalent")
 _OF_A_MACHINE = [f"hardware.{name}" for name in ("vendor", "product", "board", "cpu", "cpus", "virtual")]
 # What an update may change of a device. That is what a series is there to show.
 _UPDATED = ("firmware", "driver", "scheduler")
@@ -58,6 +62,7 @@ class HistoryEntry(NamedTuple):
     study: str
     started: str
     headline: str
+    verdict: str  # The worst.
     points: list[Point]
 
 
@@ -75,6 +80,7 @@ class _Comparison(BaseModel):
     change: float | None
     low: float | None
     high: float | None
+    within_tolerance: bool = False
 
 
 class _Report(BaseModel):
@@ -103,11 +109,20 @@ def trusted(path: Path, *, with_raw: bool) -> Iterator[Archive]:
         yield archive
 
 
-def read(path: Path) -> HistoryEntry:
+def report_place(name: str) -> str:
+    """Where in the site a stored archive's pages are."""
+    return f"{REPORTS}/{folder_name(name)}"
+
+
+def read(path: Path, pages: Path) -> HistoryEntry:
+    """It also puts the run's report into the folder `pages`."""
+    shutil.rmtree(pages, ignore_errors=True)
     with trusted(path, with_raw=False) as archive:
         run, machines, sealed = archive.run(), _machines(archive), _sealed_report(archive)
         contents = content.digests(archive)
-    report = sealed or _derived_report(path)
+        if sealed:
+            shutil.copytree(archive.report_folder, pages, copy_function=shutil.copyfile)
+    report = sealed or _derived_report(path, pages)
     started = run.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S")
     states, cells = {arm.name: _state(arm) for arm in run.arms}, {cell.id: cell for cell in run.cells}
 
@@ -124,7 +139,7 @@ def read(path: Path) -> HistoryEntry:
         raise InputError(f"{path}: its report has {unknown[0].cell} of {unknown[0].arm}, and its run has not")
     points = [
         Point(
-            **each.model_dump(exclude={"labels"}),
+            **each.model_dump(exclude={"labels", "within_tolerance"}),
             study=run.study,
             definition=definition(each),
             started=started,
@@ -137,7 +152,12 @@ def read(path: Path) -> HistoryEntry:
         for each in report.comparisons
         if each.verdict != "invalid" and each.before and each.after and each.change is not None
     ]
-    return HistoryEntry(run.id, run.study, started, report.headline, points)
+    found = {
+        WITHIN if c.within_tolerance and c.verdict == "inconclusive" else c.verdict
+        for c in report.comparisons
+    }
+    worst = next((verdict for verdict in _WORST_FIRST if verdict in found), "inconclusive")
+    return HistoryEntry(run.id, run.study, started, report.headline, worst, points)
 
 
 def _sealed_report(archive: Archive) -> _Report | None:
@@ -147,9 +167,10 @@ def _sealed_report(archive: Archive) -> _Report | None:
     return read_record(_Report, archive.report_folder / "report.json") if is_current else None
 
 
-def _derived_report(path: Path) -> _Report:
+def _derived_report(path: Path, pages: Path) -> _Report:
     with trusted(path, with_raw=True) as archive:
-        analysis = stats.analyse(load(archive.root).dataset)
+        evidence = load(archive.root)
+        write([(evidence, analysis := stats.analyse(evidence.dataset))], pages, ["html"])
     return _Report.model_validate_json(documents.dumps(documents.analysis(analysis)))
 
 

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -18,12 +19,12 @@ from patchlab_analysis.history import entry
 from patchlab_analysis.history.entry import HistoryEntry, Point
 from patchlab_analysis.history.store import Store
 
-_VERSION = 3
+_VERSION = 4
 _DOWNLOADS = 8
 _WORTH_PROCESSES = 20
 _COLUMNS = ", ".join(f'"{name}"' for name in Point._fields)
 _SCHEMA = f"""
-    CREATE TABLE IF NOT EXISTS archives (name PRIMARY KEY, stamp, run, study, started, headline);
+    CREATE TABLE IF NOT EXISTS archives (name PRIMARY KEY, stamp, run, study, started, headline, verdict);
     CREATE TABLE IF NOT EXISTS points ({_COLUMNS} REFERENCES archives ON DELETE CASCADE);
     CREATE INDEX IF NOT EXISTS points_of_archive ON points (archive);
     PRAGMA user_version = {_VERSION};
@@ -39,24 +40,28 @@ class Listing(NamedTuple):
     study: str
     started: str
     headline: str
+    verdict: str
 
 
 class Index:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
 
-    def update(self, store: Store) -> dict[str, str]:
+    def update(self, store: Store, site: Path) -> dict[str, str]:
         """Read what is new in the store and forget what is gone. Returns, by name, why one cannot be read."""
         # Other signers may trust other archives, and a new correction changes verdicts: read all again.
         signers = sha256_of(Path(file)) if (file := os.environ.get("PATCHLAB_SIGNERS")) else ""
         stamps = {name: f"{stamp} {signers} {len(CORRECTIONS)}" for name, stamp in store.entries().items()}
         unreadable = {}
         known = dict(self.database.execute("SELECT name, stamp FROM archives"))
+        known |= {name: "" for name in known if not (site / entry.report_place(name)).exists()}
         new = [name for name in sorted(stamps) if known.get(name) != stamps[name]]
         stale = [(name,) for name in known if known[name] != stamps.get(name)]
+        for (name,) in stale:
+            shutil.rmtree(site / entry.report_place(name), ignore_errors=True)
         with self.database, _readers(store, len(new)) as pool:
             self.database.executemany("DELETE FROM archives WHERE name = ?", stale)
-            for name, found in zip(new, pool.imap(partial(_read, store), new), strict=True):
+            for name, found in zip(new, pool.imap(partial(_read, store, site), new), strict=True):
                 if isinstance(found, str):
                     unreadable[name] = found
                 else:
@@ -75,8 +80,8 @@ class Index:
         return [list(each) for _, each in groupby(points, lambda point: point[: len(_SERIES)])]
 
     def _insert(self, name: str, stamp: str, found: HistoryEntry) -> None:
-        row = name, stamp, found.run, found.study, found.started, found.headline
-        self.database.execute("INSERT INTO archives VALUES (?, ?, ?, ?, ?, ?)", row)
+        row = name, stamp, found.run, found.study, found.started, found.headline, found.verdict
+        self.database.execute("INSERT INTO archives VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         places = ", ".join("?" * len(Point._fields))
         self.database.executemany(f"INSERT INTO points VALUES ({places})", found.points)
 
@@ -108,9 +113,9 @@ def _readers(store: Store, archives: int) -> Pool:
     return ThreadPool(1 if store.is_local else _DOWNLOADS)
 
 
-def _read(store: Store, name: str) -> HistoryEntry | str:
+def _read(store: Store, site: Path, name: str) -> HistoryEntry | str:
     with store.fetched(name) as path:
         try:
-            return entry.read(path)
+            return entry.read(path, site / entry.report_place(name))
         except InputError as error:
             return str(error).replace(str(path), name).removeprefix(f"{name}: ")

@@ -2,58 +2,67 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
-from importlib.resources import files
+from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from patchlab_analysis.disk import drop_partials, write_together
-from patchlab_analysis.history.entry import Point
+from patchlab_analysis.history.entry import Point, report_place
 from patchlab_analysis.history.index import Listing
 from patchlab_analysis.history.trends import Trend, gained
 from patchlab_analysis.records.folder import folder_name
-from patchlab_analysis.report import words
-from patchlab_analysis.report.html import templates_of
+from patchlab_analysis.report.html import style_sheet, templates_of
+from patchlab_analysis.report.page import Panel
+from patchlab_analysis.report.plots.panels import Chart
 
-WIDTH, HEIGHT = 900, 110
 # A flat series must look flat, not be stretched until its noise fills the chart.
 _LEAST_SPAN = 0.2
+_DATES = 3
+LINES = ["baseline", "arm"]
+
+
+class Finding(NamedTuple):
+    trend: Trend
+    run: Point  # The one by which it had happened.
+    anchor: str  # Of its chart.
 
 
 @dataclass(frozen=True)
-class Chart:
-    """The geometry of one series' chart."""
-
-    last: Point
-    first: Point
-    top: float
-    bottom: float
-    baseline: str  # The points of a polyline.
-    arm: str
-    patches: list[tuple[float, str, list[str]]]  # Across, when, and which.
+class Series:
+    anchor: str
+    points: list[Point]
+    chart: Chart
+    arrivals: list[tuple[float, Point, list[str]]]  # Of patches: across, in which run, and which.
     steps: list[float]
     regressions: list[tuple[float, float]]
-    findings: list[Trend]
+    findings: list[Finding]
+
+    @property
+    def numbers(self) -> list[str]:
+        """As plain lines, since a table of years of nights would take seconds to write."""
+        patches = {run.started: f" with {', '.join(names)}" for _, run, names in self.arrivals}
+        return [
+            f"{p.started[:16]}  {p.before:.4g} to {p.after:.4g} {p.unit}  "
+            f"{p.change:+.1%} {p.verdict}{patches.get(p.started, '')}"
+            for p in reversed(self.points)
+        ]
 
 
 def write(
-    folder: Path,
-    runs: list[Listing],
-    series: list[tuple[list[Point], list[Trend]]],
-    warnings: list[str],
+    folder: Path, runs: list[Listing], series: list[tuple[list[Point], list[Trend]]], warnings: list[str]
 ) -> None:
     hosts = defaultdict(list)
-    for points, found in series:
-        hosts[points[0].host].append(_draw(points, found))
-    findings = [finding for _, found in series for finding in found]
-    findings.sort(key=lambda finding: (finding.worse, finding.until), reverse=True)
+    for number, (points, found) in enumerate(series, 1):
+        hosts[points[0].host].append(_series(f"series-{number}", points, found))
+    findings = [finding for own in hosts.values() for each in own for finding in each.findings]
+    findings.sort(key=lambda finding: (finding.trend.worse, finding.trend.until), reverse=True)
     templates = templates_of(__package__)
-    templates.globals.update(words=words, page_of=_page_of, width=WIDTH, height=HEIGHT)
+    templates.globals.update(page_of=_page_of, report_of=lambda name: f"{report_place(name)}/report.html")
     front, of_host = templates.get_template("index.html.j2"), templates.get_template("host.html.j2")
-    style = files("patchlab_analysis.report") / "templates/report.css"
     pages = {
-        "report.css": style.read_text(encoding="utf-8"),
-        **{_page_of(host): of_host.render(host=host, charts=charts) for host, charts in hosts.items()},
+        "report.css": style_sheet(),
+        **{_page_of(host): of_host.render(host=host, series=own, lines=LINES) for host, own in hosts.items()},
         "index.html": front.render(runs=runs, hosts=hosts, findings=findings, warnings=warnings),
     }
     write_together({folder / name: text for name, text in pages.items()}, folder.glob("host-*.html"))
@@ -64,40 +73,28 @@ def _page_of(host: str) -> str:
     return f"host-{folder_name(host)}.html"
 
 
-def _draw(series: list[Point], findings: list[Trend]) -> Chart:
-    values = [value for point in series for value in (point.before, point.after)]
-    middle = (min(values) + max(values)) / 2
-    span = max(max(values) - min(values), middle * _LEAST_SPAN)
-    top = middle + span / 2
-    times = {point.started: datetime.fromisoformat(point.started + "Z").timestamp() for point in series}
-    start, length = times[series[0].started], times[series[-1].started] - times[series[0].started]
-    across = {when: round((time - start) / (length or 1) * WIDTH, 1) for when, time in times.items()}
-
-    def down(value: float) -> float:
-        return (top - value) / span * HEIGHT
-
-    def line(levels: list[float]) -> str:
-        points = [
-            f"{across[point.started]},{down(level):.1f}" for point, level in zip(series, levels, strict=True)
-        ]
-        return " ".join(points[:1] + points)  # The first is doubled, so that one alone shows.
-
-    arrivals = zip(
-        series, pairwise([series[0].baseline_state, *(point.state for point in series)]), strict=True
+def _series(anchor: str, points: list[Point], found: list[Trend]) -> Series:
+    times = {point.started: datetime.fromisoformat(point.started + "Z").timestamp() for point in points}
+    first, last = times[points[0].started], times[points[-1].started]
+    dated = (first + (last - first) * part / (_DATES - 1) for part in range(_DATES))
+    levels = {times[p.started]: p.before for p in points}, {times[p.started]: p.after for p in points}
+    ticks = {time: f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d}" for time in dated}
+    chart = Chart.of(
+        Panel("", "", points[-1].unit, dict(zip(LINES, levels, strict=True)), ticks, _LEAST_SPAN)
     )
-    return Chart(
-        first=series[0],
-        last=series[-1],
-        top=top,
-        bottom=top - span,
-        baseline=line([point.before for point in series]),
-        arm=line([point.after for point in series]),
-        patches=[
-            (across[p.started], p.started, names) for p, states in arrivals if (names := gained(*states))
+    across, run_at = (
+        {when: chart.across(time) for when, time in times.items()},
+        {p.started: p for p in points},
+    )
+    states = zip(points, pairwise([points[0].baseline_state, *(p.state for p in points)]), strict=True)
+    return Series(
+        anchor,
+        points,
+        chart,
+        arrivals=[(across[p.started], p, names) for p, pair in states if (names := gained(*pair))],
+        steps=[
+            round((across[each.since] + across[each.until]) / 2, 2) for each in found if each.kind == "step"
         ],
-        steps=[(across[each.since] + across[each.until]) / 2 for each in findings if each.kind == "step"],
-        regressions=[
-            (across[p.started], round(down(p.after), 1)) for p in series if p.verdict == "regressed"
-        ],
-        findings=findings,
+        regressions=[(across[p.started], chart.down(p.after)) for p in points if p.verdict == "regressed"],
+        findings=[Finding(each, run_at[each.until], anchor) for each in found],
     )

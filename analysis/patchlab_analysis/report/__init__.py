@@ -8,7 +8,7 @@ from patchlab_analysis.comparisons import Analysis
 from patchlab_analysis.disk import drop_partials, write_together
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.report import documents, terminal
-from patchlab_analysis.report.summary import headline
+from patchlab_analysis.report.headlines import headline
 
 if TYPE_CHECKING:
     from patchlab_analysis.archive.evidence import Evidence
@@ -18,13 +18,16 @@ __all__ = ["FORMATS", "checked", "documents", "headline", "render", "terminal", 
 
 FORMATS = {
     "html": "report.html",
+    "summary": "summary.html",
     "markdown": "report.md",
     "csv": "report.csv",
     "json": "report.json",
     "junit": "report.junit.xml",
     "gobench": "report.bench.txt",
 }
+FIRST_LINES = "summary.txt"  # For a message.
 ASSETS = "report-files"
+_LINKED = {"summary": "One-page summary", "csv": "CSV", "json": "JSON", "gobench": "Every boot, as text"}
 
 
 def write(
@@ -62,7 +65,7 @@ def checked(formats: Iterable[str], folder: Path) -> list[str]:
 
 def render(studies: Sequence["ReportedRun"], wanted: Collection[str] = FORMATS) -> dict[str, str]:
     """Each file's text, by its path in the report's folder. The page comes last, after all that it shows."""
-    from patchlab_analysis.report import markdown, sections
+    from patchlab_analysis.report import brief, html, markdown, sections
     from patchlab_analysis.report.exports import as_csv, as_gobench, as_json, as_junit
 
     plain = {"csv": as_csv, "json": as_json, "junit": as_junit, "gobench": as_gobench}
@@ -71,10 +74,15 @@ def render(studies: Sequence["ReportedRun"], wanted: Collection[str] = FORMATS) 
         page = sections.page(studies)
     if "markdown" in wanted:
         texts[FORMATS["markdown"]] = markdown.render(page)
+    if "summary" in wanted:
+        short = brief.brief(studies)
+        texts |= {
+            FIRST_LINES: short.first_lines,
+            FORMATS["summary"]: html.render_summary(short, "html" in wanted),
+        }
     if "html" in wanted:
-        from patchlab_analysis.report import html  # Only this format needs Jinja and Matplotlib.
-
-        markup, assets = html.render(page, ASSETS)
+        beside = {FORMATS[name]: title for name, title in _LINKED.items() if name in wanted}
+        markup, assets = html.render(page, ASSETS, beside)
         texts.update({f"{ASSETS}/{name}": text for name, text in assets.items()})
         texts.update(
             {name: text for each in studies for name, text in sections.profiles.folded(each).items()}

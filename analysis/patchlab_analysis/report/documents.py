@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from patchlab_analysis.comparisons import Analysis, Comparison
 from patchlab_analysis.dataset import Dataset
 from patchlab_analysis.report import facts
-from patchlab_analysis.report.summary import headline
+from patchlab_analysis.report.headlines import headline
 
 if TYPE_CHECKING:
     from patchlab_analysis.archive.profiles import Added, Explanation

@@ -13,14 +13,14 @@ from patchlab_analysis.claims import ClaimResult
 from patchlab_analysis.comparisons import Comparison, Verdict
 from patchlab_analysis.report import documents, facts, words
 from patchlab_analysis.report.documents import Document
+from patchlab_analysis.report.headlines import headline
 from patchlab_analysis.report.study import ReportedRun
-from patchlab_analysis.report.summary import headline
 
 LISTS = ("comparisons", "secondary", "pooled", "effects", "not_applicable")
 COLUMNS = (
     *("study", "kind", "host", "labels", "cell", "metric", "unit", "better", "baseline", "arm"),
     *("before", "after", "change", "low", "high", "verdict", "margin", "rounds", "more_rounds"),
-    *("paired", "confounded", "hosts_disagree", "notes", "warnings"),
+    *("paired", "confounded", "hosts_disagree", "notes", "warnings", "within_tolerance"),
 )
 TAGS = {Verdict.REGRESSED: "failure", Verdict.INVALID: "error", Verdict.INCONCLUSIVE: "skipped"}
 TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -131,7 +131,7 @@ def _judge(case: Element, study: ReportedRun, comparison: Comparison) -> None:
     verdict = comparison.verdict or Verdict.INCONCLUSIVE
     if comparison.confounded and verdict != Verdict.INVALID:
         verdict = Verdict.INCONCLUSIVE
-    if verdict in TAGS:
+    if verdict in TAGS and not comparison.within_tolerance:
         _add(case, TAGS[verdict], message=message)
     _add(case, "system-out").text = words.plain(message)
 

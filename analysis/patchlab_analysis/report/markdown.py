@@ -27,6 +27,7 @@ def _paragraphs(page: Page) -> Iterator[str]:
         yield f"# {escape(chapter.title)}" + "".join(f" ({escape(label)})" for label in chapter.labels)
         if chapter.question:
             yield escape(chapter.question)
+        yield from (f"> {escape(alert)}" for alert in chapter.alerts)
         if len(page.chapters) > 1:
             yield f"**{escape(chapter.headline)}**"
         for section in chapter.sections:

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from patchlab_analysis.comparisons import Comparison
+from patchlab_analysis.report import words
+
+CHANGE = "change"  # The unit of a panel whose values are fractions of the baseline.
 
 Series = dict[str, dict[float, float]]  # For each arm, its value at each position.
 
@@ -76,6 +79,11 @@ class Panel:
     ticks: dict[float, str] = field(default_factory=dict)
     least_span: float | None = None  # As a fraction of the values. None: the axis starts at zero.
 
+    def shown(self, value: float) -> str:
+        if self.unit == CHANGE:
+            return words.percent(value)
+        return words.quantity(value, self.unit if self.unit in words.SCALES else "")
+
 
 @dataclass(frozen=True)
 class Panels:
@@ -115,6 +123,7 @@ class Chapter:
     headline: str
     question: str
     labels: list[str]
+    alerts: list[str]
     opening: Sequence[Block]
     sections: list[Section]
 

@@ -53,22 +53,31 @@ def show(analysis: Analysis, console: Console, said: Sequence[str] = ()) -> None
         OTHERS: [c for c in moved if c in largest],
     }
     for prefix, comparisons in tables.items():
-        for (host, arm), group in facts.by_host_and_arm(comparisons).items():
-            say(console, prefix + facts.title(dataset, host, arm), "bold")
-            rows = [_row(dataset, comparison, console) for comparison in group]
-            fits = _width(rows) <= console.width
-            _show_rows(rows if fits else [line for row in rows for line in _two_lines(row)], console)
-            console.print()
+        _show_tables(dataset, prefix, comparisons, console)
     if rest := len(moved) - len(largest):
         say(console, f"The report has {rest:,} more of the other metrics that moved.", "dim")
     if any(comparison.low is not None for comparison in analysis.comparisons):
         margin = words.share(dataset.design.margin)
         say(console, f"The margin is {margin}. {CONFIDENCE}", "dim")
-    if any(comparison.more_rounds for comparison in analysis.comparisons):
+    if any(comparison.more_rounds and not comparison.within_tolerance for comparison in analysis.comparisons):
         say(console, '"+N rounds" is about how many more would decide.', "dim")
     _show_not_applicable(dataset, console)
     for note in facts.notes(analysis, MOST_NAMES, said="\n".join(said)):
         say(console, f"Note: {note}")
+
+
+def show_changes(analysis: Analysis, console: Console) -> None:
+    """Without notes."""
+    _show_tables(analysis.dataset, "", [each for each in analysis.comparisons if each.rounds], console)
+
+
+def _show_tables(dataset: Dataset, prefix: str, comparisons: list[Comparison], console: Console) -> None:
+    for (host, arm), group in facts.by_host_and_arm(comparisons).items():
+        say(console, prefix + facts.title(dataset, host, arm), "bold")
+        rows = [_row(dataset, comparison, console) for comparison in group]
+        fits = _width(rows) <= console.width
+        _show_rows(rows if fits else [line for row in rows for line in _two_lines(row)], console)
+        console.print()
 
 
 def _show_not_applicable(dataset: Dataset, console: Console) -> None:
@@ -161,9 +170,8 @@ def _text(console: Console, text: str, style: str = "") -> Text:
 def _row(dataset: Dataset, comparison: Comparison, console: Console) -> Row:
     before, after = facts.figures(dataset, comparison)
     style = STYLES.get(comparison.verdict, "") if comparison.verdict else ""
-    flags = {"confounded": comparison.confounded, "hosts disagree": comparison.hosts_disagree}
-    remarks = [flag for flag, raised in flags.items() if raised]
-    if comparison.more_rounds:
+    remarks = words.remarks(comparison) + ["hosts disagree"] * comparison.hosts_disagree
+    if comparison.more_rounds and not comparison.within_tolerance:
         remarks.append(f"+{words.counted(comparison.more_rounds, 'round')}")
     return {
         "Cell": _text(console, comparison.cell),

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import takewhile
 from typing import Protocol
 
-from patchlab_analysis.comparisons import Comparison
+from patchlab_analysis.comparisons import Comparison, Verdict
 
 MISSING = "-"
 
@@ -19,6 +19,16 @@ SCALES = {
     "ns": ((1e9, " s"), (1e6, " ms"), (1e3, " µs"), (1, " ns")),
     "B/s": ((2**30, " GiB/s"), (2**20, " MiB/s"), (2**10, " KiB/s"), (1, " B/s")),
     "bit/s": ((1e9, " Gbit/s"), (1e6, " Mbit/s"), (1e3, " kbit/s"), (1, " bit/s")),
+}
+METRICS = {
+    r"lat_mean_ns": "mean_latency",
+    r"lat_p([\d.]+)_ns": r"p\1_latency",
+    r"cpu_(\w+_)?per_io_ns": r"\1CPU_time_per_I/O",
+    r"(?<![^_])iops(?![^_])": "IOPS",
+    r"(?<![^_])cpu(?![^_])": "CPU",
+    r"_per_s(?![^_])": "_per_second",
+    r"(?<=.)_ns$|_percent$": "",
+    r"(?<=[^\W_])_(?=[^\W_])": " ",
 }
 
 
@@ -61,10 +71,27 @@ class Bounded(Protocol):
     def high(self) -> float | None: ...
 
 
+def is_too_wide(estimate: Bounded) -> bool:
+    """It allows both a large loss and a large gain, as few rounds often do."""
+    low, high = estimate.low, estimate.high
+    return low is not None and high is not None and low < 0 < high and (low < -0.95 or high > 5)
+
+
 def interval(estimate: Bounded) -> str:
     if estimate.low is None or estimate.high is None:
         return "no interval"
+    if is_too_wide(estimate):
+        return "too wide to tell"
+    if estimate.high > 100 * (1 + estimate.low):
+        return f"{percent(estimate.low)} or more"
     return f"{percent(estimate.low)} to {percent(estimate.high)}"
+
+
+def metric(name: str) -> str:
+    """A figure's name in words. One that a user chose stays as it is, but for its underscores."""
+    for pattern, spelt in METRICS.items():
+        name = re.sub(pattern, spelt, name)
+    return name
 
 
 def quantity(value: float | None, unit: str = "") -> str:
@@ -83,7 +110,17 @@ def moment(when: datetime) -> str:
 
 
 def verdict(comparison: Comparison) -> str:
-    return f"{comparison.verdict or ''}{', confounded' if comparison.confounded else ''}"
+    return ", ".join([comparison.verdict or "", *remarks(comparison)])
+
+
+def remarks(comparison: Comparison) -> list[str]:
+    passes = comparison.within_tolerance and comparison.verdict == Verdict.INCONCLUSIVE
+    flags = {
+        "confounded": comparison.confounded,
+        "within tolerance": passes,
+        "two modes": comparison.two_modes,
+    }
+    return [flag for flag, raised in flags.items() if raised]
 
 
 def still_needed(comparison: Comparison) -> str:

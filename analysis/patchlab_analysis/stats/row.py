@@ -15,7 +15,6 @@ from patchlab_analysis.dataset import Cell, Design
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.stats.estimate import (
     FEWEST_TIED,
-    RATIO,
     SAME,
     UNSEEN_STEP,
     Estimate,
@@ -71,7 +70,7 @@ class Row:
         if decides and not invalid:
             last_round, (lineup, given_up) = lineup.last_round, self.rule.follow(lineup, better)
             notes += _on_course(lineup.last_round, last_round, given_up)
-        estimate = lineup.estimate(RATIO)
+        estimate = self.rule.estimate(lineup)
         if not invalid:
             notes += lineup.notes + _on_spread(estimate)
         before, after = map(_centre, lineup.arms)

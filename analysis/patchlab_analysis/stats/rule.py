@@ -64,6 +64,9 @@ class Rule(ABC):
         """Of both sides together, before a change may be called one."""
         return 0
 
+    def estimate(self, lineup: Lineup) -> Estimate:
+        return lineup.estimate(RATIO)
+
     def follow(self, lineup: Lineup, better: Better) -> Course:
         return Course(lineup)
 
@@ -102,7 +105,7 @@ class Rule(ABC):
         """What a run saw at each of its looks."""
         for look in self.looks:
             if (early := lineup.until(look)).rounds:
-                estimate = early.estimate(RATIO)
+                estimate = self.estimate(early)
                 settled = self.settles(self.judge(estimate, better, look), fraction(estimate.mean), better)
                 yield Look(early, settled, look <= lineup.last_round and self.is_hopeless(estimate, look))
             if look >= lineup.last_round:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .protocol.common import Changed
 
 
-def hold(state: Path, run: str, seconds: float, check: bool = False) -> Changed:
+def hold(state: Path, run: str, seconds: float, check: bool = False, holder: str = "") -> Changed:
     """Take or renew the lease. It expires, so that a killed controller does not keep the host for ever."""
     with (state / "lease.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -25,7 +25,9 @@ def hold(state: Path, run: str, seconds: float, check: bool = False) -> Changed:
         lease = _lease(state)
         try:
             if not check:
-                write_json(state / "lease.json", {"run": run, "until": time.time() + seconds})
+                write_json(
+                    state / "lease.json", {"run": run, "holder": holder, "until": time.time() + seconds}
+                )
         except OSError:
             if lease.get("run") != run:  # A full disk must not keep a run from releasing its own host.
                 raise
@@ -34,14 +36,14 @@ def hold(state: Path, run: str, seconds: float, check: bool = False) -> Changed:
 
 def refuse_if_held(state: Path, run: str) -> None:
     """By another run than this."""
+    lease = _lease(state)
     # A fill may take far longer than the lease that was asked for.
     for batch in state.glob("batches/*/*"):
         with suppress(FileNotFoundError):  # It was stopped meanwhile.
             if batch.parent.name != run and is_locked(batch):
-                raise _held(batch.parent.name, "until its batch ends")
-    lease = _lease(state)
+                raise _held(batch.parent.name, "until its batch ends", lease)
     if lease.get("run") != run and (left := lease.get("until", 0) - time.time()) > 0:
-        raise _held(lease["run"], f"for up to {left / 60:.0f} more minutes")
+        raise _held(lease["run"], f"for up to {left / 60:.0f} more minutes", lease)
 
 
 def unhold(state: Path, run: str | None = None, check: bool = False) -> Changed:
@@ -53,11 +55,13 @@ def unhold(state: Path, run: str | None = None, check: bool = False) -> Changed:
     return _passed(held, None)
 
 
-def _held(run: str, how_long: str) -> RefusedError:
-    return RefusedError(
+def _held(run: str, how_long: str, lease: Json) -> RefusedError:
+    error = RefusedError(
         f"the run {run} holds this host {how_long}. "
         "If that run is dead, end it with `patchlab run --resume DIR --finish`, or play release.yml."
     )
+    error.held_by = lease.get("holder", "") if lease.get("run") == run else ""
+    return error
 
 
 def _passed(before: str | None, after: str | None) -> Changed:

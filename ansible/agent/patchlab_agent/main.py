@@ -54,4 +54,5 @@ def answer(action: str, state: Path, request: Json, controller: str | None) -> J
 def failure(error: Exception) -> Json:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         error = RefusedError(f"a disk of the host is full. Free some space there: {error}")
-    return {"failed": True, "refused": isinstance(error, RefusedError), "msg": str(error)}
+    held = {"held_by": error.held_by} if isinstance(error, RefusedError) and error.held_by else {}
+    return {"failed": True, "refused": isinstance(error, RefusedError), "msg": str(error), **held}

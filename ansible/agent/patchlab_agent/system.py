@@ -20,6 +20,8 @@ class HostError(Exception):
 class RefusedError(HostError):
     """Going on would be unsafe or wrong, and trying again will not help."""
 
+    held_by = ""
+
 
 def run(*argv: str | Path, stdin: str = "") -> str:
     """Run a program and return what it printed."""

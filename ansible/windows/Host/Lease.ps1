@@ -8,7 +8,7 @@ function Invoke-HoldAction($State, $Request) {
         Assert-Unheld $State $Request.run
         $held = Get-Holder $State
         if (-not $Request['check']) {
-            Write-JsonFile (Join-Path $State 'lease.json') @{ run = $Request.run; until = (Get-Now) + $Request.seconds }
+            Write-JsonFile (Join-Path $State 'lease.json') @{ run = $Request.run; holder = $Request['holder']; until = (Get-Now) + $Request.seconds }
         }
     }
     finally { $lock.Dispose() }
@@ -40,7 +40,7 @@ function Assert-Unheld([string]$State, [string]$Run) {
     $lease = Read-JsonFile (Join-Path $State 'lease.json')
     if ($lease -and $lease.run -cne $Run -and $lease.until -gt (Get-Now)) {
         $minutes = [Math]::Ceiling(($lease.until - (Get-Now)) / 60)
-        Deny-Request "the run $($lease.run) holds this host for up to $minutes more minutes. $remedy"
+        Deny-Request "the run $($lease.run) holds this host for up to $minutes more minutes. $remedy" $lease['holder']
     }
 }
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from patchlab_analysis.report import facts, words
+from patchlab_analysis.report.headlines import headline
 from patchlab_analysis.report.page import Block, Bullets, Chapter, Page, Section, Table
 from patchlab_analysis.report.sections import arms, changes, costs, crosschecks, drives, figures, profiles
 from patchlab_analysis.report.study import ReportedRun
-from patchlab_analysis.report.summary import headline
 
 MOST_NAMES = 8
 
@@ -28,6 +28,7 @@ def _chapter(study: ReportedRun) -> Chapter:
         headline=headline([study.analysis]),
         question=study.evidence.run.question if study.evidence else "",
         labels=study.labels,
+        alerts=list(arms.alerts(study)),
         opening=[] if study.profiles else list(changes.opening(study)),
         sections=[section for section in sections if section.blocks],
     )
@@ -53,12 +54,15 @@ def _method(study: ReportedRun) -> Iterator[Block]:
         "A cell has regressed or improved if its interval excludes zero and its change is beyond the "
         f"margin of {margin}. Otherwise it is equivalent if two one-sided tests put its change within "
         f"±{margin}, and inconclusive if not. The chance of any false alarm in the study is at most 5%. "
-        "The intervals are widened to that end, so an equivalent cell's may reach past the margin. "
+        "A cell is within tolerance if a one-sided test excludes a loss of "
+        f"{words.share(design.tolerance)}. "
         "↓ marks a metric that is better when lower. In the small lines over time, the baseline is dashed."
     )
     details = {
         "Method version": str(study.method),
-        "Planned looks, in rounds": words.listed(map(str, design.looks)),
+        "Planned looks, in rounds": f"{design.looks[0]} to {design.looks[-1]}"
+        if design.looks[6:]
+        else words.listed(map(str, design.looks)),
     }
     if study.evidence:
         run = study.evidence.run

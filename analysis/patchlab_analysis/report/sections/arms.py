@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pydantic import JsonValue
 
-from patchlab_analysis.archive.proofs import BOOT_ID, flaws, shown
+from patchlab_analysis.archive.proofs import BOOT_ID, contradictions, flaws, shown
 from patchlab_analysis.records.run import REGISTRY_SWITCH, BootRecord, Facts
 from patchlab_analysis.report import facts, words
 from patchlab_analysis.report.page import Block, Mark, Row, Table
@@ -14,6 +14,16 @@ from patchlab_analysis.report.study import ReportedRun
 from patchlab_analysis.results import Scalar
 
 SHOWN_ELSEWHERE = {"description", "factors"}
+UNMATCHED = "Only recorded, and not matched, are install.id and boot.*: the command line and the noise check."
+
+
+def alerts(study: ReportedRun) -> Iterator[str]:
+    """What a reader must know before the figures."""
+    boots = study.evidence.boots if study.evidence else []
+    if troubled := [boot for boot in boots if boot.status in ("failed", "contradicted")]:
+        named = words.listed(dict.fromkeys(boot.arm for boot in troubled), 3)
+        count = f"{len(troubled)} of {words.counted(len(boots), 'boot')}"
+        yield f"{count} failed, or failed their proof, in {named}. See Proofs."
 
 
 def proofs(study: ReportedRun) -> Iterator[Block]:
@@ -25,7 +35,7 @@ def proofs(study: ReportedRun) -> Iterator[Block]:
     required = [
         _requirement(study, host, arm, fact, value)
         for (host, arm), wanted in expected.items()
-        if host in study.dataset.hosts
+        if host in study.dataset.hosts and (host, arm) not in study.dataset.not_applicable
         for fact, value in wanted.items()
     ]
     if required:
@@ -39,10 +49,10 @@ def proofs(study: ReportedRun) -> Iterator[Block]:
         yield Table(study.stamp("Boots that failed, or failed their proof"), troubled)
     caption = study.stamp(f"All {words.counted(len(rows), 'boot')}, in the order that they ran")
     yield Table(caption, rows, folded=True)
-    for host in study.dataset.hosts:
-        first = next((b for b in boots if (b.host, b.arm) == (host, study.arms[0]) and b.before), None)
-        if first:
-            caption = f"The baseline's first proof on {facts.labelled(study.dataset, host)}"
+    yield "Each arm's first proof follows. Those of every boot are in the archive, in its boot.json."
+    for host, arm in expected:
+        if first := next((b for b in boots if (b.host, b.arm) == (host, arm) and b.before), None):
+            caption = f"The first proof of {arm} on {facts.labelled(study.dataset, host)}"
             state = sorted(first.before.items())
             yield Table(caption, [{"Fact": name, "Value": _fact_value(v)} for name, v in state], folded=True)
 
@@ -50,7 +60,7 @@ def proofs(study: ReportedRun) -> Iterator[Block]:
 def _requirement(study: ReportedRun, host: str, arm: str, fact: str, value: Scalar) -> Row:
     boots = [b for b in (study.evidence.boots if study.evidence else []) if (b.host, b.arm) == (host, arm)]
     proven = [boot for boot in boots if boot.status != "failed"]
-    held = sum(boot.before.get(fact) == value == boot.after.get(fact) for boot in proven)
+    held = sum(not any(contradictions({fact: value}, proof) for proof in (b.before, b.after)) for b in proven)
     count = f"{held} of {words.counted(len(proven), 'boot')}"
     return {
         **study.host_column(host),
@@ -100,10 +110,10 @@ def differences(study: ReportedRun) -> Iterator[Block]:
         for found in sorted(study.evidence.differences, key=lambda found: found.declared)
     ]
     if rows:
-        yield "Every other recorded fact agreed, but for the identities of boots and installs."
+        yield f"Every other matched fact agreed. {UNMATCHED}"
         yield Table(study.stamp(f"Differences from {study.arms[0]}"), rows)
     else:
-        yield "No recorded fact differed between the arms of any round."
+        yield f"No matched fact differed between the arms of any round. {UNMATCHED}"
     settings = {arm.name: arm.settings for arm in study.evidence.run.arms}
     base = settings[study.arms[0]]
     asked: list[Row] = [

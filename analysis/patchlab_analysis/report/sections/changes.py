@@ -25,7 +25,7 @@ def forests(study: ReportedRun, comparisons: list[Comparison], caption: str, mos
         return
     dataset, stamp = study.dataset, ", ".join(study.labels)
     metrics, directions = {c.metric for c in comparisons}, {c.better for c in comparisons}
-    axis = f"Change in {metrics.pop()}" if len(metrics) == 1 else "Change"
+    axis = f"Change in {words.metric(metrics.pop())}" if len(metrics) == 1 else "Change"
     mixed = len(directions) > 1
     axis += f" ({'higher is better unless marked ↓' if mixed else f'{directions.pop()} is better'})"
     crowded = len(comparisons) > most
@@ -45,6 +45,12 @@ def forests(study: ReportedRun, comparisons: list[Comparison], caption: str, mos
 
 def before_and_after(study: ReportedRun) -> Iterator[Block]:
     comparisons = study.analysis.comparisons
+    margin = study.dataset.design.margin
+    if any(c.verdict == Verdict.EQUIVALENT and max(-(c.low or 0), c.high or 0) > margin for c in comparisons):
+        yield (
+            "An equivalent cell's interval can reach past the margin. The intervals are widened so that all "
+            "of them hold together, while equivalence is tested for each cell alone, by narrower bounds."
+        )
     yield from tables(study, comparisons)
     invalid = defaultdict(list)
     for comparison in comparisons:
@@ -76,10 +82,10 @@ def _row(study: ReportedRun, comparison: Comparison) -> Row:
     # A secondary metric has no verdict of its own, but is no sounder than its cell.
     spoiled = (comparison.host, comparison.cell, comparison.arm) in study.invalid
     verdict = Verdict.INVALID if spoiled else comparison.verdict
-    remark = ", ".join(filter(None, ["confounded" * comparison.confounded, words.still_needed(comparison)]))
+    remark = ", ".join(filter(None, [*words.remarks(comparison), words.still_needed(comparison)]))
     return {
         "Cell": comparison.cell,
-        "Metric": comparison.metric + (" ↓" if comparison.better == "lower" else ""),
+        "Metric": words.metric(comparison.metric) + (" ↓" if comparison.better == "lower" else ""),
         "Before": before,
         "After": after,
         "Ratio": words.MISSING if comparison.change is None else f"{1 + comparison.change:.3f}",
@@ -110,7 +116,7 @@ def factors(study: ReportedRun) -> Iterator[Block]:
         {
             **study.host_column(effect.host),
             "Cell": effect.cell,
-            "Metric": effect.metric,
+            "Metric": words.metric(effect.metric),
             "Term": effect.term,
             "Change": words.percent(effect.change),
             "Interval": words.interval(effect),

@@ -1,5 +1,6 @@
 """How drives were conditioned, and how they fared."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -9,6 +10,8 @@ from patchlab_analysis.records.devices import DeviceRecord
 from patchlab_analysis.report import words
 from patchlab_analysis.report.page import Block, Mark, Row, Table
 from patchlab_analysis.report.study import ReportedRun
+
+_YES_NO = {"True": "yes", "False": "no"}
 
 
 def health(study: ReportedRun) -> Iterator[Block]:
@@ -36,7 +39,7 @@ def _summary(rounds: dict[int, DeviceRecord]) -> Row:
     readings = defaultdict(list)
     for record in records:
         for name, value in [*_flat(record.before), *_flat(record.after)]:
-            if isinstance(value, int | float):
+            if isinstance(value, int | float) and not isinstance(value, bool):
                 readings[name].append(value)
     hot = [str(number) for number, record in rounds.items() if record.throttled]
     cool = "no" if readings else "not reported"
@@ -44,7 +47,7 @@ def _summary(rounds: dict[int, DeviceRecord]) -> Row:
         "Facts": _text(dict(records[0].facts)),
         "Conditioning": "; ".join(f"{text} ({words.counted(n, 'boot')})" for text, n in steps.items())
         or "none",
-        "Health": ", ".join(f"{name} {_range(values)}" for name, values in readings.items()),
+        "Health": ", ".join(f"{_in_words(name)} {_range(values)}" for name, values in readings.items()),
         "Throttled": Mark(f"in round {words.listed(hot, 4)}") if hot else cool,
     }
 
@@ -61,7 +64,10 @@ def _detail(record: DeviceRecord) -> Row:
 def _step(step: JsonValue) -> str:
     if not isinstance(step, dict) or "step" not in step:
         return _text(step)
-    return f"{step['step']}{', not reached' if step.get('reached') is False else ''}"
+    remarks = ", not reached" * (step.get("reached") is False) + ", kept from an earlier boot" * bool(
+        step.get("reused")
+    )
+    return f"{step['step']}{remarks}"
 
 
 def _range(values: list[float]) -> str:
@@ -77,4 +83,10 @@ def _flat(value: JsonValue, name: str = "") -> Iterator[tuple[str, JsonValue]]:
 
 
 def _text(value: JsonValue) -> str:
-    return ", ".join(f"{name} {item}".strip() for name, item in _flat(value))
+    return ", ".join(
+        f"{_in_words(name)} {_YES_NO.get(repr(item), item)}".strip() for name, item in _flat(value)
+    )
+
+
+def _in_words(name: str) -> str:
+    return re.sub(r"_percent$", " (%)", re.sub(r"_c$", " (°C)", name)).replace("_", " ")

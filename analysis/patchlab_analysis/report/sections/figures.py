@@ -9,7 +9,7 @@ from statistics import geometric_mean
 from patchlab_analysis.comparisons import Comparison
 from patchlab_analysis.dataset import Cell
 from patchlab_analysis.report import facts, words
-from patchlab_analysis.report.page import Block, Panel, Panels, Series
+from patchlab_analysis.report.page import CHANGE, Block, Panel, Panels, Row, Series, Table
 from patchlab_analysis.report.sections import changes
 from patchlab_analysis.report.study import ReportedRun
 
@@ -74,11 +74,24 @@ def _each_place(comparisons: list[Comparison]) -> list[Place]:
     return list(dict.fromkeys((comparison.host, comparison.cell) for comparison in comparisons))
 
 
-def _grid(study: ReportedRun, caption: str, axis: str, panels: list[Panel]) -> Iterator[Panels]:
+def _grid(study: ReportedRun, caption: str, axis: str, panels: list[Panel]) -> Iterator[Block]:
     if len(panels) > MOST_PANELS:
         caption += f" These are the {MOST_PANELS} most notable of {len(panels):,}."
     if panels:
         yield Panels(caption, ", ".join(study.labels), axis, study.arms, panels[:MOST_PANELS])
+        rows: list[Row] = [
+            {
+                "Cell": panel.title,
+                "Arm": arm,
+                f"Each {axis}, and its value": "; ".join(
+                    f"{panel.ticks.get(place) or words.quantity(place)}: {panel.shown(value)}"
+                    for place, value in points.items()
+                ),
+            }
+            for panel in panels
+            for arm, points in panel.series.items()
+        ]
+        yield Table(study.stamp(f"The figures by {axis}, as numbers"), rows, folded=True)
 
 
 def _on_host(study: ReportedRun, host: str, title: str) -> str:
@@ -116,7 +129,7 @@ def queue_depth(study: ReportedRun) -> Iterator[Block]:
             curves[host, repr((_without(depth, name), cell.primary, rest))].setdefault(depth, cell)
     panels = [_curve(study, host, dict(sorted(cells.items()))) for (host, _), cells in curves.items()]
     panels = [panel for panel in panels if len(panel.ticks) > 1 and panel.series]
-    caption = "Cells that differ in queue depth alone. Each point is the mean of an arm's boots."
+    caption = "Cells that differ in queue depth alone. Each point is the change from the baseline."
     yield from _grid(study, caption, "queue depth", panels)
 
 
@@ -128,8 +141,13 @@ def _without(depth: int, name: str) -> str:
 
 def _curve(study: ReportedRun, host: str, cells: dict[int, Cell]) -> Panel:
     first = next(iter(cells.values()))
-    series = _levels(study, host, {log2(depth): (cell.id, cell.primary) for depth, cell in cells.items()})
-    unit = facts.unit(study.dataset, first.id, first.primary)
+    levels = _levels(study, host, {log2(depth): (cell.id, cell.primary) for depth, cell in cells.items()})
+    base = levels.get(study.arms[0], {})
+    series = {
+        arm: {at: value / base[at] - 1 for at, value in own.items() if at in base}
+        for arm, own in levels.items()
+        if base
+    }
     ticks = {log2(depth): str(depth) for depth in cells}
     title = _on_host(study, host, words.pattern([cell.id for cell in cells.values()]))
-    return Panel(title, first.primary, unit, series, ticks)
+    return Panel(title, first.primary, CHANGE, series, ticks)

@@ -6,7 +6,7 @@ from math import ceil, log2, sqrt
 
 from patchlab_analysis.comparisons import Comparison, Verdict
 from patchlab_analysis.results import Better
-from patchlab_analysis.stats.estimate import RATIO, Estimate, Lineup, quantile
+from patchlab_analysis.stats.estimate import Estimate, Lineup, quantile
 from patchlab_analysis.stats.gating import tolerated
 from patchlab_analysis.stats.methods.v1 import FewLooks
 from patchlab_analysis.stats.modes import gap_between_modes
@@ -15,6 +15,7 @@ from patchlab_analysis.stats.rule import Course, Judgement, fraction
 NEAR = 2 / 3  # Of the margin. The whole of it would let one in five losses just beyond it retire early.
 FIRST_TO_GIVE_UP = 8
 HOPELESS = 1.5  # In tolerances.
+WIDER_FOR_MODES = 1.05  # Their t has lumps in its tails, which would give up to 6.6% of false alarms.
 
 
 class EveryRound(FewLooks):
@@ -42,12 +43,17 @@ class EveryRound(FewLooks):
         allowed = self.alpha / 2 if len(self.looks) > 1 else self.alpha
         return ceil(log2(2 * self.family / allowed))
 
+    def estimate(self, lineup: Lineup) -> Estimate:
+        plain = super().estimate(lineup)
+        has_modes = any(map(gap_between_modes, lineup.arms))
+        return plain._replace(error=plain.error * WIDER_FOR_MODES) if has_modes else plain
+
     def follow(self, lineup: Lineup, better: Better) -> Course:
         """The look that settles a comparison fixes it. Later rounds, run for others, can only fail it."""
         given_up = False
         for look in self.walk(lineup, better) if len(self.looks) > 1 else ():
             if look.settled:
-                in_all = self.judge(lineup.estimate(RATIO), better, lineup.last_round)
+                in_all = self.judge(self.estimate(lineup), better, lineup.last_round)
                 return Course(lineup if in_all.verdict is Verdict.REGRESSED else look.lineup)
             given_up |= look.hopeless
         return Course(lineup, given_up)
@@ -79,6 +85,7 @@ class EveryRound(FewLooks):
             notes.append(f"It has two modes: some boots are about {fraction(gap):.0%} above the others.")
         passes = found.verdict is not Verdict.REGRESSED and not found.confounded
         passes = passes and tolerated(found.worst_case, found.better, self.tolerance)
+        passes = passes and not (undecided and abs(found.change or 0) > self.tolerance)  # A likely gain.
         return replace(
             found,
             notes=tuple(notes),

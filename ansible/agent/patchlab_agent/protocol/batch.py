@@ -157,7 +157,11 @@ class StopRequest(Checkable, total=False):
     host: str  # With it, the run's other hosts keep their batches.
 
 
-class HoldRequest(Checkable):
+class _Named(Checkable, total=False):
+    holder: str
+
+
+class HoldRequest(_Named):
     run: str
     seconds: float
 

@@ -35,6 +35,7 @@ class WantedFile(TypedDict):
 
 class _Wanting(TypedDict, total=False):
     wants: WantedFile  # On Windows: the controller sends this file, and asks again.
+    held_by: str  # Apart from the message, which may be published.
 
 
 class Failed(_Wanting):

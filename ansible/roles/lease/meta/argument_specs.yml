@@ -5,6 +5,8 @@ argument_specs:
     options:
       lease_run:
         description: The run's ID. Without one, no lease is taken or respected.
+      lease_holder:
+        description: Who runs it, for whoever is then refused the host.
       lease_seconds:
         description: Until the lease expires, unless it is renewed.
         type: int

@@ -3,6 +3,7 @@
   patchlab_lease:
     state: held
     run: "{{ lease_run }}"
+    holder: "{{ lease_holder | default(none) }}"
     seconds: "{{ lease_seconds | int }}"
     timeout: "{{ arm_boot_timeout | default(900) }}"
   when:

@@ -6,14 +6,17 @@ from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
 from patchlab_analysis.dataset import Dataset
 from patchlab_analysis.report import facts, words
 
+# What was decided comes first. Each has its words after one arm's name, and after a number of comparisons.
+WITHIN = "within tolerance"
 OUTCOMES = {
-    Verdict.REGRESSED: "regressed",
-    Verdict.IMPROVED: "improved",
-    Verdict.EQUIVALENT: "stayed within {margin}",
-    Verdict.INCONCLUSIVE: "came out inconclusive",
-    Verdict.INVALID: "came out invalid",
+    Verdict.REGRESSED: ("regressed", "regressed"),
+    Verdict.IMPROVED: ("improved", "improved"),
+    Verdict.EQUIVALENT: ("stayed within {margin}", "stayed within {margin}"),
+    WITHIN: ("stayed within tolerance", "stayed within tolerance"),
+    Verdict.INVALID: ("came out invalid", "{be} invalid"),
+    Verdict.INCONCLUSIVE: ("came out inconclusive", "{be} inconclusive"),
 }
-EXTREMES = {Verdict.REGRESSED: "worst", Verdict.IMPROVED: "best", Verdict.INCONCLUSIVE: "largest change"}
+EXTREMES = {Verdict.REGRESSED: "worst", Verdict.IMPROVED: "best"}
 CAVEATS = {
     "rehearsal": "this is a rehearsal on a stand-in host",
     "in part: rehearsal": "this is in part a rehearsal on a stand-in host",
@@ -32,26 +35,32 @@ def headline(analyses: Sequence[Analysis]) -> str:
     baselines = {dataset.design.baseline for dataset, _ in results}
     arms = {comparison.arm for _, comparison in results}
     against = f'"{baselines.pop()}"' if len(baselines) == 1 else "each study's baseline"
-    subject = f'"{arms.pop()}"' if len(arms) == 1 else f"{len(arms)} arms"
-    return words.plain(
-        f"Compared with {against}, {subject} {words.listed(_clauses(results))}{_caveats(analyses)}."
-    )
+    if len(arms) == 1:
+        sentence = (
+            f'Compared with {against}, "{arms.pop()}" {words.listed(_clauses(results, of_one_arm=True))}'
+        )
+    else:
+        counted = f"{words.counted(len(results), 'comparison')} of {len(arms)} arms with {against}"
+        sentence = f"In {counted}, {words.listed(_clauses(results, of_one_arm=False))}"
+    return words.plain(f"{sentence}{_caveats(analyses)}.")
 
 
-def _clauses(results: list[tuple[Dataset, Comparison]]) -> list[str]:
+def _clauses(results: list[tuple[Dataset, Comparison]], of_one_arm: bool) -> list[str]:
     margins = {dataset.design.margin for dataset, _ in results}
     margin = f"±{words.share(margins.pop())}" if len(margins) == 1 else "the margin"
     noun = "cell" if len({comparison.cell for _, comparison in results}) == len(results) else "comparison"
-    changed = any(comparison.verdict in (Verdict.REGRESSED, Verdict.IMPROVED) for _, comparison in results)
     clauses: list[str] = []
-    for verdict, outcome in OUTCOMES.items():
-        found = [result for result in results if result[1].verdict == verdict]
-        if not found:
+    for kind, (of_an_arm, of_a_number) in OUTCOMES.items():
+        if not (found := [result for result in results if _kind(result[1]) == kind]):
             continue
         where = f"{len(found):,}" if clauses else _portion(len(found), len(results), noun)
-        example = "" if changed and verdict == Verdict.INCONCLUSIVE else _extreme(verdict, found)
-        clauses.append(f"{outcome.format(margin=margin)} in {where}{example}")
+        clause = f"{of_an_arm} in {where}" if of_one_arm else f"{len(found):,} {of_a_number}"
+        clauses.append(clause.format(margin=margin, be="is" if len(found) == 1 else "are") + _extreme(found))
     return clauses
+
+
+def _kind(comparison: Comparison) -> str | None:
+    return WITHIN if WITHIN in words.remarks(comparison) else comparison.verdict
 
 
 def _portion(count: int, total: int, noun: str) -> str:
@@ -60,12 +69,12 @@ def _portion(count: int, total: int, noun: str) -> str:
     return {1: f"the one {noun}", 2: f"both {noun}s"}.get(total, f"all {words.counted(total, noun)}")
 
 
-def _extreme(verdict: Verdict, results: list[tuple[Dataset, Comparison]]) -> str:
+def _extreme(results: list[tuple[Dataset, Comparison]]) -> str:
     dataset, comparison = max(results, key=lambda result: facts.size(result[1]))
-    if verdict not in EXTREMES or comparison.change is None:
+    if (verdict := comparison.verdict) is None or verdict not in EXTREMES or comparison.change is None:
         return ""
     rank = f"{EXTREMES[verdict]}: " if len(results) > 1 else ""
-    metric = "" if comparison.metric == "value" else f" {comparison.metric}"
+    metric = "" if comparison.metric == "value" else f" {words.metric(comparison.metric)}"
     return f" ({rank}{words.percent(comparison.change)}{metric} in {facts.name(dataset, comparison)})"
 
 

@@ -1,0 +1,183 @@
+"""One page for whoever decides about a change. It uses no word of the glossary."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from textwrap import shorten
+
+from patchlab_analysis import stats
+from patchlab_analysis.comparisons import Comparison, Verdict
+from patchlab_analysis.dataset import BY_PROCESS
+from patchlab_analysis.report import facts, words
+from patchlab_analysis.report.plots.forest import Scale
+from patchlab_analysis.report.study import ReportedRun
+from patchlab_analysis.stats import Outcome
+
+MOST_ROWS = 6
+_NEXT = {
+    Outcome.INVALID: ["Decide nothing on this.", "Ask the lab to mend the fault, and to measure again."],
+    Outcome.REGRESSED: [
+        "Hold the change back where this work matters, or accept the loss for the sake of what it fixes.",
+        "The lab can find the cause, with patchlab bisect and patchlab explain.",
+    ],
+    Outcome.INCONCLUSIVE: ["Ask the lab to measure for longer. Until then, do not take it to be harmless."],
+    Outcome.PASSED: ["As far as speed goes, the change can go ahead."],
+}
+_LIMITS = {
+    "virtual host": "Real hardware. The figures are from a virtual machine, and a real one may differ a lot.",
+    "rehearsal": "A real system: this was a rehearsal on a stand-in.",
+    BY_PROCESS: "The effect of restarting: the machine was not restarted between measurements.",
+    "null run": "Any change: both sides were set up alike, to check the lab itself.",
+    "profiled": "Normal speed: a tool that watches each function slowed these measurements.",
+}
+
+
+@dataclass(frozen=True)
+class Brief:
+    title: str
+    question: str
+    answer: str
+    rows: list[tuple[str, Comparison, str]]  # Each is turned so that higher is better.
+    scale: Scale
+    caption: str
+    next_steps: list[str]
+    sureness: list[str]
+    untested: list[str]
+    evidence: str
+
+    @property
+    def first_lines(self) -> str:
+        return "".join(f"{words.plain(line)}\n" for line in (self.answer, self.next_steps[0]))
+
+
+def brief(studies: Sequence[ReportedRun]) -> Brief:
+    results = {id(each): study for study in studies for each in study.analysis.comparisons}
+    found = [each for study in studies for each in study.analysis.comparisons]
+    outcome = (
+        Outcome.INVALID
+        if any(s.warnings for s in studies)
+        else stats.gate(s.analysis for s in studies).outcome
+    )
+    shown = [] if outcome is Outcome.INVALID else facts.most_notable_first(found)[:MOST_ROWS]
+    rows = [(_name(results[id(each)], each), _turned(each), _outcome(each)) for each in shown]
+    some = f"The {len(rows)} most notable of {len(found):,} tests. " * (len(rows) < len(found))
+    runs = [
+        f"{s.name} of {s.evidence.run.started:%Y-%m-%d} ({s.evidence.run.id})" for s in studies if s.evidence
+    ]
+    return Brief(
+        title=", ".join(study.name for study in studies),
+        question=_short(next((study.evidence.run.question for study in studies if study.evidence), ""), 200),
+        answer=_answer(studies, found, outcome),
+        rows=rows,
+        scale=Scale.of([each for _, each, _ in rows], max(study.dataset.design.margin for study in studies)),
+        caption=f"{some}A line spans the likely range, and the grey band is too small to matter.",
+        next_steps=_NEXT[outcome],
+        sureness=list(_sureness(found, outcome)),
+        untested=list(_untested(studies)),
+        evidence=f"The lab keeps every measurement, as {words.listed(runs, 2)}. patchlab verify checks them."
+        if runs
+        else "The figures are from files that were given to patchlab. It cannot check how they were made.",
+    )
+
+
+def _short(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}"
+
+
+def _sides(studies: Sequence[ReportedRun], found: list[Comparison]) -> tuple[str, str]:
+    described = {arm.name: arm.description for s in studies if s.evidence for arm in s.evidence.run.arms}
+
+    def named(names: set[str], otherwise: str) -> str:
+        name = min(names, default="")
+        return (
+            f"“{shorten(described.get(name) or _short(name), 70, placeholder='…')}”"
+            if len(names) == 1
+            else otherwise
+        )
+
+    befores = {study.dataset.design.baseline for study in studies}
+    return named(befores, "the state before"), named({each.arm for each in found}, "the changes")
+
+
+def _answer(studies: Sequence[ReportedRun], found: list[Comparison], outcome: Outcome) -> str:
+    before, after = _sides(studies, found)
+    tolerance = words.share(max(study.dataset.design.tolerance for study in studies))
+    if outcome is Outcome.INVALID:
+        return "These measurements cannot be trusted, so they say nothing about the change."
+    if not found:
+        return "Nothing was compared, since the change makes no difference to this machine."
+
+    def portion(verdict: Verdict) -> tuple[str, float]:
+        own = [each for each in found if each.verdict is verdict and not each.confounded]
+        tests = "the one test" if len(found) == 1 else f"{len(own):,} of {len(found):,} tests"
+        return tests, abs(max(own, key=facts.size).change or 0) if own else 0
+
+    by = "up to " * (len(found) > 1)
+    if outcome is Outcome.REGRESSED:
+        tests, size = portion(Verdict.REGRESSED)
+        return f"With {after}, {tests} did worse than with {before}, by {by}{size:,.0%}."
+    tests, size = portion(Verdict.IMPROVED)
+    gain = f", and {tests} did better, by {by}{size:,.0%}" if size else ""
+    if outcome is Outcome.PASSED:
+        return f"With {after}, no test did more than {tolerance} worse than with {before}{gain}."
+    loss = f"some work does more than {tolerance} worse with {after} than with {before}"
+    return f"We cannot yet rule out that {loss}{gain}."
+
+
+def _name(study: ReportedRun, found: Comparison) -> str:
+    cell = study.dataset.cells[found.cell]
+    name = f"{cell.workload} on {cell.device}" if cell.workload and cell.device else cell.workload or cell.id
+    name += f", with {found.arm}" * (len(study.arms) > 2) + f", {found.host}" * (len(study.dataset.hosts) > 1)
+    return f"{_short(name, 70)} ({_short(words.metric(found.metric), 30)})"
+
+
+def _turned(found: Comparison) -> Comparison:
+    if found.better == "higher":
+        return found
+    change, high, low = (
+        None if each is None else 1 / max(1 + each, 1e-12) - 1
+        for each in (found.change, found.low, found.high)
+    )
+    return replace(found, change=change, low=low, high=high)
+
+
+def _outcome(found: Comparison) -> str:
+    if found.change is None:
+        return "no figure"
+
+    def put(change: float) -> str:
+        return f"{abs(change):,.1%} {'better' if (change > 0) == (found.better == 'higher') else 'worse'}"
+
+    size = put(found.change)
+    if words.is_too_wide(found):
+        size += ", but it could be almost anything"
+    elif found.low is not None and found.high is not None:
+        size += f" (from {put(found.low)} to {put(min(found.high, 99))})"
+    if found.verdict in (Verdict.REGRESSED, Verdict.IMPROVED) and not found.confounded:
+        return size
+    is_small = not found.confounded and (found.verdict is Verdict.EQUIVALENT or found.within_tolerance)
+    return f"{'No loss that matters' if is_small else 'Not certain'}: {size}"
+
+
+def _sureness(found: list[Comparison], outcome: Outcome) -> Iterator[str]:
+    if outcome is Outcome.INVALID or not found:
+        yield "Not at all."
+        return
+    least, most = min(each.rounds for each in found), max(each.rounds for each in found)
+    times = words.counted(most, "time") if least == most else f"{least} to {most} times"
+    yield f"Each test was measured {times} with the change and without it."
+    if any(each.confounded for each in found):
+        yield "The two states did not take turns, so something else may have changed between them."
+    elif outcome is not Outcome.INCONCLUSIVE:
+        yield "The chance that this answer is an accident of measuring is at most about 1 in 20."
+    else:
+        yield "The measurements vary too much, or are too few, for a firm answer."
+
+
+def _untested(studies: Sequence[ReportedRun]) -> Iterator[str]:
+    labels = facts.shared_labels(study.dataset for study in studies)
+    yield from (text for label, text in _LIMITS.items() if label in labels or f"in part: {label}" in labels)
+    if inert := list(dict.fromkeys(_short(arm, 30) for s in studies for _, arm in s.dataset.not_applicable)):
+        yield f"Settings that can make no difference on this machine: {words.listed(inert, 3)}."
+    if left_out := sum(len(study.evidence.run.left_out) for study in studies if study.evidence):
+        yield f"{words.counted(left_out, 'planned test')} that could not be run."
+    yield "Other machines and other kinds of work, and whether the change is correct or secure."

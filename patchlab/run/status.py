@@ -1,0 +1,119 @@
+"""What runs are doing, from the controller's own files. No host is contacted."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from patchlab import paths
+from patchlab.plan.model import Plan
+from patchlab.processes import Holder, is_held
+from patchlab.run import inputs
+from patchlab.run.attempt import Stage, holder_file
+from patchlab.run.schedule import Step
+from patchlab_analysis import stats
+from patchlab_analysis.archive import evidence
+from patchlab_analysis.archive.checked import load_checked
+from patchlab_analysis.comparisons import Analysis
+from patchlab_analysis.errors import InputError
+from patchlab_analysis.records import endings
+from patchlab_analysis.records.folder import Archive, read_record, write_record
+
+State = Literal["running", "interrupted", "sealed"]
+MEASURING = "Measure"  # The name of Ansible's task.
+
+
+class Activity(BaseModel):
+    """What a host's loop last said that it was doing."""
+
+    doing: str
+    step: Step | None = None
+    measuring_since: datetime | None = None
+    ends_by: datetime | None = None  # If no cell stops early.
+
+    def save(self, stage: Stage) -> None:
+        with suppress(OSError):  # A full disk is the run's own to report.
+            stage.activity.parent.mkdir(exist_ok=True)
+            write_record(self, stage.activity)
+
+
+@dataclass(frozen=True)
+class HostStatus:
+    host: str
+    boots: int
+    doing: str
+    round: int | None = None
+    arm: str | None = None
+    cell: str | None = None  # By the planned times, since nothing asks a host that is measuring.
+    seconds_left: int | None = None
+    is_held: bool = False
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    archive: Archive
+    plan: Plan
+    state: State
+    holder: Holder | None
+    hosts: list[HostStatus]
+    addresses: dict[str, str] = field(repr=False)
+
+    def results(self) -> Analysis | None:
+        """Of a sealed archive only through its checks. None until a round has been measured."""
+        root = self.archive.root
+        found = load_checked(root, own=True, profiles=True) if self.state == "sealed" else evidence.load(root)
+        return stats.analyse(found.dataset) if found.dataset.samples else None
+
+
+def known_archives() -> list[Path]:
+    """This user's unfinished runs, wherever they are, and all that is in ./runs."""
+    begun = (
+        read_record(inputs.Unpublished, file).archive for file in paths.cache_folder().glob("runs/*.json")
+    )
+    unfinished = [folder for folder in begun if folder and not Archive(folder).sealed]
+    found = {folder.resolve(): folder for folder in [*unfinished, *Path("runs").glob("*")]}
+    return sorted((folder for folder in found.values() if Archive(folder).run_file.is_file()), key=_started)
+
+
+def _started(folder: Path) -> float:
+    return Archive(folder).run_file.stat().st_mtime
+
+
+def status_of(folder: Path) -> RunStatus:
+    archive = Archive(folder)
+    plan = inputs.stored_plan(archive)
+    state: State = "sealed" if archive.sealed else "running" if is_held(folder) else "interrupted"
+    hosts = [_of_host(archive, plan, name, state) for name in plan.hosts]
+    addresses = inputs.unpublished(plan).addresses
+    return RunStatus(archive, plan, state, Holder.read(holder_file(archive)), hosts, addresses)
+
+
+def _of_host(archive: Archive, plan: Plan, name: str, state: State) -> HostStatus:
+    stage, boots, ending = Stage(archive, name), len(archive.boots(name)), endings.read(archive, name)
+    held = stage.held.exists()
+    if ending and ending.boots == boots and not held:
+        return HostStatus(name, boots, ending.reason)
+    try:
+        now = read_record(Activity, stage.activity)
+    except InputError:
+        return HostStatus(name, boots, "starting" if state == "running" else "not begun", is_held=held)
+    place = (now.step.round, now.step.arm) if now.step else (None, None)
+    if state != "running":
+        return HostStatus(name, boots, "stopped", *place, is_held=held)
+    left = now.ends_by and max(0, round((now.ends_by - datetime.now(UTC)).total_seconds()))
+    return HostStatus(
+        name, boots, now.doing, *place, _cell(plan, name, now), left, held or now.doing != "released"
+    )
+
+
+def _cell(plan: Plan, host: str, now: Activity) -> str | None:
+    if not (now.step and now.measuring_since):
+        return None
+    passed = (datetime.now(UTC) - now.measuring_since).total_seconds() - plan.hosts[host].conditioning_seconds
+    for cell in now.step.cells:
+        if (passed := passed - plan.arms[now.step.arm].jobs[cell].seconds) < 0:
+            return cell
+    return now.step.cells[-1]
