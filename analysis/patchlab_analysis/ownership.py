@@ -14,6 +14,9 @@ _HISTORY_PAGE = (
 # By name, what such a file holds if it is patchlab's. Each must go on matching what older releases wrote.
 _MARKS = {
     "report.html": rb'<!DOCTYPE html>.*<title>patchlab: .*href="report-files/report.css">',
+    "summary.html": rb"<!DOCTYPE html>.*<title>Summary: .*<h3>Where the evidence is</h3>",
+    "summary.txt": rb".*\nFrom patchlab's summary of ",
+    "*.folded": rb"([^\n]+ [\d.]+\n)+\Z",
     "report.md": rb"\*\*.*\n## Method\n.*\n\| Method version \|",
     "report.csv": rb"study,kind,host,labels,cell,metric,",
     "report.json": rb'\{\s+"format": \d+,\s+"method": \d+,\s+"headline": ',

@@ -82,7 +82,7 @@ class Updates:
         return needed - {entry}
 
     def _is_met(self, name: str, capability: str, least: str | None) -> bool:
-        """Where the index has forgotten the installed version, that is taken to provide what the others do."""
+        """Where the index has forgotten the installed version, it is taken to provide what others do."""
         if not (have := self._have(name)):
             return False
         own = next((offer for offer in self.by_name[name] if offer.version == have), None)

@@ -90,7 +90,8 @@ UNREADABLE = """() => [...document.querySelectorAll('body *')].filter(each => {
   if (![...each.childNodes].some(node => node.nodeType == 3 && node.data.trim())) return false
   const box = each.getBoundingClientRect()
   const isOut = box.left < 0 || box.right > document.documentElement.clientWidth + 1
-  return box.width && (isOut || box.height < 9 || each.scrollWidth > each.clientWidth + 1 && each.matches('td, div'))
+  const isCut = each.scrollWidth > each.clientWidth + 1 && each.matches('td, div')
+  return box.width && (isOut || isCut || box.height < 9)
 }).map(each => each.outerHTML.slice(0, 120))"""
 
 

@@ -46,7 +46,8 @@ class Brief:
 
     @property
     def first_lines(self) -> str:
-        return "".join(f"{words.plain(line)}\n" for line in (self.answer, self.next_steps[0]))
+        lines = self.answer, self.next_steps[0], f"From patchlab's summary of {self.title}."
+        return "".join(f"{words.plain(line)}\n" for line in lines)
 
 
 def brief(studies: Sequence[ReportedRun]) -> Brief:
@@ -168,7 +169,7 @@ def _sureness(found: list[Comparison], outcome: Outcome) -> Iterator[str]:
     if any(each.confounded for each in found):
         yield "The two states did not take turns, so something else may have changed between them."
     elif outcome is not Outcome.INCONCLUSIVE:
-        yield "The chance that this answer is an accident of measuring is at most about 1 in 20."
+        yield "If this answer were wrong, chance alone would give it at most about 1 time in 20."
     else:
         yield "The measurements vary too much, or are too few, for a firm answer."
 
