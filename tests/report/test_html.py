@@ -1,25 +1,25 @@
 import html
 import re
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import pytest
 
 from patchlab_analysis import report, stats
 from patchlab_analysis.report import words
-from patchlab_analysis.report.plots.forest import LOOKS
 from tests.report.examples import AWKWARD, METRICS, VIRTUAL, analysis, cell, dataset
 
 CELLS = [cell(f"nvme/qd{depth}/fio", tuple(METRICS), queue_depth=depth) for depth in (1, 32)]
-COLOURS = {LOOKS[verdict][0] for verdict in ("regressed", "improved", "invalid")}
+RED, BLUE, PURPLE = "#b3261e", "#0b62b0", "#7d3cb5"
 
 
 def everything(folder):
     return {str(file.relative_to(folder)): file.read_text("utf-8") for file in sorted(folder.rglob("*.*"))}
 
 
-def texts(svg):
-    return [element.text for element in ElementTree.fromstring(svg).iterfind(".//{*}text")]
+def texts(page, part):
+    """What the first element of a class, such as `forest`, shows."""
+    markup = re.search(rf'<(\w+) class="{part}">.*?</\1>', page, re.DOTALL)[0]
+    return set(map(html.unescape, re.findall(">([^<]+)<", markup)))
 
 
 def write(found, folder):
@@ -40,15 +40,15 @@ def files(found, tmp_path_factory):
 def test_it_opens_with_the_answer_and_a_forest_plot(found, files):
     page = files["report.html"]
     assert html.unescape(re.search(r"<main>\s*<h1>(.*)</h1>", page)[1]) == report.headline([found])
-    assert page.index("plot-01.svg") < page.index("<table")
-    assert {"margin, ±3%", "nvme/qd1/fio", "regressed"} <= set(texts(files["report-files/plot-01.svg"]))
+    assert page.index("<figure") < page.index("<table")
+    assert {"virtual host", "nvme/qd1/fio"} <= texts(page, "forest")
     sections = ["Before and after", "Queue depth", "Latency", "CPU per I/O", "Each boot", "Method"]
     assert [title for title in re.findall("<h2>(.*)</h2>", page) if title != "Notes"] == sections
 
 
 def test_a_virtual_host_is_labelled_in_every_format_and_plot(files):
-    assert len(files) == 12
-    assert [name for name, text in files.items() if "virtual host" not in text.lower()] == [
+    assert len(files) == 9
+    assert [name for name, text in files.items() if not re.search("(?i)virtual (host|machine)", text)] == [
         "report-files/report.css"
     ]
 
@@ -65,8 +65,8 @@ def test_colour_marks_verdicts_only(files):
         for colour in re.findall("#[0-9a-f]{6}(?![0-9a-f])", text)
         if max(bytes.fromhex(colour[1:])) - min(bytes.fromhex(colour[1:])) > 32
     }
-    in_the_forest = ("report-files/plot-01.svg", LOOKS["regressed"][0])
-    assert coloured == {in_the_forest, *(("report-files/report.css", colour) for colour in COLOURS)}
+    in_plots = {("report.html", RED), ("summary.html", RED)}
+    assert coloured == in_plots | {("report-files/report.css", colour) for colour in (RED, BLUE, PURPLE)}
 
 
 def test_output_is_deterministic(found, files, tmp_path):
@@ -79,13 +79,13 @@ def test_names_stay_text_in_the_page_and_its_plots(tmp_path):
     assert set(names) <= {
         html.unescape(text) for text in re.findall("<td[^>]*>([^<]*)</td>", files["report.html"])
     }
-    assert set(names) <= set(texts(files["report-files/plot-01.svg"]))
+    assert set(names) <= texts(files["report.html"], "forest")
     assert not re.search("<script|<i>|\x00", files["report.html"])
 
 
 def test_a_legend_names_every_arm(tmp_path):
     files = write(analysis({"a": 0}, arms=("_$a$", "<i>")), tmp_path)
-    assert {"_$a$", "<i>"} <= {text.lstrip("\u200b") for text in texts(files["report-files/plot-02.svg"])}
+    assert {"_$a$", "<i>"} <= texts(files["report.html"], "legend")
 
 
 @pytest.mark.parametrize("value", [0, -5, 1e-300, 1e300, float("nan"), float("inf")])
@@ -103,7 +103,4 @@ def test_plots_of_an_earlier_report_do_not_linger(tmp_path):
     for name in ("plot-09.svg", "mine.svg"):
         (tmp_path / "report-files" / name).write_text("")
     files = write(analysis({"a": 0}, rounds=1), tmp_path)
-    assert [name for name in files if name.endswith(".svg")] == [
-        "report-files/mine.svg",
-        "report-files/plot-01.svg",
-    ]
+    assert [name for name in files if name.endswith(".svg")] == ["report-files/mine.svg"]

@@ -46,7 +46,8 @@ class Brief:
 
     @property
     def first_lines(self) -> str:
-        lines = self.answer, self.next_steps[0], f"From patchlab's summary of {self.title}."
+        limits = [f"Not tested: {text}" for text in self.untested if text in _LIMITS.values()]
+        lines = self.answer, self.next_steps[0], *limits, f"From patchlab's summary of {self.title}."
         return "".join(f"{words.plain(line)}\n" for line in lines)
 
 
