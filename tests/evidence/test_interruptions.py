@@ -191,7 +191,7 @@ def test_a_store_holds_an_archive_whole_or_not_at_all(top, interrupt, sealed):
 def test_the_index_and_the_site_recover(top, interrupt, sealed):
     def publish():
         with index.opened(top / "index.sqlite") as indexed:
-            unreadable = indexed.update(Store(str(sealed.root.parent)))
+            unreadable = indexed.update(Store(str(sealed.root.parent)), top)
             site.write(top, indexed.runs(), [(points, []) for points in indexed.series()], unreadable)
 
     interrupt(publish)

@@ -28,7 +28,8 @@ OWN = {
     "report.junit.xml": '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="pytest"/>\n',
     "report.bench.txt": "goos: linux\nBenchmarkSort 1 2 ns/op\n",
     "report-files/report.css": ":root {\n  --ink: #000;\n}\n",
-    "report-files/plot-01.svg": '<svg xmlns="http://www.w3.org/2000/svg"/>',
+    "summary.html": "<!DOCTYPE html>\n<title>Summary: my notes</title>\n",
+    "summary.txt": "It is slower.\n",
 }
 
 
@@ -97,7 +98,7 @@ def test_reports_replace_those_of_the_release_and_their_own_and_spare_the_rest(r
     old = held()
     put("table.csv", "round,arm,cell,value\n1,a,c,1\n1,b,d,2\n")
     patchlab("report", run, "--out", ".")
-    assert all(Path(name).read_bytes() != old[Path(name)] for name in FORMATS.values())
+    assert all(Path(name).read_bytes() != old.get(Path(name)) for name in FORMATS.values())
     patchlab("compare", "table.csv", "--baseline", "a", "--report", ".")
     patchlab("report", run, "--out", ".")
     patchlab("report", run, "--out", "fresh")

@@ -20,13 +20,13 @@ def test_small_losses_that_no_month_flags_add_up(history, month, tmp_path):
     assert creep["low"] < 0.985**6 - 1 < creep["high"] < -0.05
     assert creep["patches"] == [f"patch-{number}" for number in range(6)]
     assert "regressed in" not in (tmp_path / "site/index.html").read_text()
-    assert "<title>2026-02-04: patch-1</title>" in (tmp_path / "site/host-lab-1.html").read_text()
+    assert "equivalent with patch-1" in (tmp_path / "site/host-lab-1.html").read_text()
 
 
 def test_only_new_archives_are_read_and_the_index_can_be_lost(history, month, tmp_path, monkeypatch):
     store, read, original = tmp_path / "store", [], entry.read
     history(store, month(0), month(1))
-    monkeypatch.setattr(entry, "read", lambda path: read.append(path.name) or original(path))
+    monkeypatch.setattr(entry, "read", lambda path, pages: read.append(path.name) or original(path, pages))
     history(store, month(2))
     assert read == ["study-run-2.tar.gz"]
     page = (tmp_path / "site/host-lab-1.html").read_text()

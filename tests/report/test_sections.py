@@ -43,7 +43,7 @@ def test_a_large_study_draws_the_most_notable_and_lists_everything():
     assert (len(detail.names), detail.names[0]) == (24, "nvme0/randread-4k-qd1/fio")
     assert {each.verdict for each in detail.comparisons} == {each.verdict for each in found.comparisons}
     assert len(overview.comparisons) == len(tables("Before and after", found)[0]) == 100
-    (plot,) = blocks("Each boot", found)
+    plot, _ = blocks("Each boot", found)
     assert len(plot.panels) == 12
     assert "12 most notable of 100" in plot.caption
 
@@ -52,17 +52,17 @@ def test_boots_are_listed_as_they_ran_though_the_clock_jumped(tmp_path):
     lab, ran = Builder(tmp_path), [(1, "before"), (1, "after"), (2, "after"), (2, "before")]
     for sequence, (slot, days) in enumerate(zip(ran, (0, 400, -400, 1), strict=True), 1):
         lab.boot(*slot, sequence=sequence, started=STARTED + timedelta(days=days))
-    _, boots, _ = tables("Proofs", lab)
+    _, boots, *_ = tables("Proofs", lab)
     assert [(int(row["Round"]), row["Arm"]) for row in boots] == ran
 
 
 def test_a_curve_joins_cells_that_differ_in_depth_alone():
     cells = [cell(f"d/{name}-4k-qd{n}/fio", queue_depth=n) for name in ("burst", "steady") for n in (4, 1)]
     cells.append(cell("d/burst-4k-qd8/fio", queue_depth=8, threads=2))
-    (plot,) = blocks("Queue depth", analysis({"d/burst-4k-qd1/fio": (-0.5, 0)}, cells=cells))
+    plot, _ = blocks("Queue depth", analysis({"d/burst-4k-qd1/fio": (-0.5, 0)}, cells=cells))
     assert [panel.title for panel in plot.panels] == ["d/burst-4k-qd*/fio", "d/steady-4k-qd*/fio"]
     assert list(plot.panels[0].ticks.values()) == ["1", "4"]
-    assert plot.panels[0].series["after"][0] == pytest.approx(5000)
+    assert plot.panels[0].series["after"][0] == pytest.approx(-0.5)
 
 
 def test_only_tools_that_disagree_are_listed():
@@ -117,7 +117,7 @@ def test_a_failed_proof_and_a_mismatch_stand_out(tmp_path):
     builder = Builder(tmp_path).rounds(2)
     builder.boot(3, "before")
     builder.boot(3, "after", facts={"bios.version": "2.0"}, after={"mitigation.meltdown": False})
-    required, troubled, every, _ = tables("Proofs", builder)
+    required, troubled, every, *_ = tables("Proofs", builder)
     assert column(required, "Shown before and after in") == ["3 of 3 boots", Mark("2 of 3 boots")]
     assert (column(troubled, "Round"), len(every)) == (["3"], 6)
     assert "mitigation.meltdown changed" in troubled[0]["Why"]

@@ -173,3 +173,8 @@ def test_the_detectable_change_is_found_four_times_in_five():
     runs = [(noisy(100, 8, floor.noise, seed), noisy(level, 8, floor.noise, seed)) for seed in range(500)]
     found = [compare(*run, family=4).low > 0 for run in runs]
     assert np.mean(found) == pytest.approx(0.8, abs=0.06)
+
+
+def test_many_rounds_of_normal_noise_are_one_mode():
+    (found,) = study(noisy(100, 2000, 0.05), noisy(100, 2000, 0.05, seed=1)).comparisons
+    assert not found.two_modes

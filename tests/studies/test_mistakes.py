@@ -132,7 +132,7 @@ def test_unlike_hosts_are_refused(refusal):
     [
         (text(workloads=workloads(a="{iodepth: 32}")), "Did you mean queue_depth?"),
         (text(arms(new="{mitigations: {pti: on}}")), "Did you mean meltdown?"),
-        (text(arms(new="{mitigations: off}")), "with keys from: all, meltdown, spectre_v1"),
+        (text(arms(new="{mitigations: off}")), "guest_guest, cross_thread."),
         (text(rest="rounds: [4, 24]\n"), "with keys from: min, max."),
     ],
 )

@@ -73,7 +73,7 @@ def brief(studies: Sequence[ReportedRun]) -> Brief:
         scale=Scale.of([each for _, each, _ in rows], max(study.dataset.design.margin for study in studies)),
         caption=f"{some}A line spans the likely range, and the grey band is too small to matter.",
         next_steps=_NEXT[outcome],
-        sureness=list(_sureness(found, outcome)),
+        sureness=list(_sureness(studies, found, outcome)),
         untested=list(_untested(studies)),
         evidence=f"The lab keeps every measurement, as {words.listed(runs, 2)}. patchlab verify checks them."
         if runs
@@ -160,9 +160,10 @@ def _outcome(found: Comparison) -> str:
     return f"{'No loss that matters' if is_small else 'Not certain'}: {size}"
 
 
-def _sureness(found: list[Comparison], outcome: Outcome) -> Iterator[str]:
+def _sureness(studies: Sequence[ReportedRun], found: list[Comparison], outcome: Outcome) -> Iterator[str]:
     if outcome is Outcome.INVALID or not found:
-        yield "Not at all."
+        is_unfinished = any(study.evidence and not study.evidence.archive.sealed for study in studies)
+        yield "Not at all." + " The measuring is unfinished." * is_unfinished
         return
     least, most = min(each.rounds for each in found), max(each.rounds for each in found)
     times = words.counted(most, "time") if least == most else f"{least} to {most} times"
