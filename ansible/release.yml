@@ -11,7 +11,7 @@
         tasks_from: connect
       when: patchlab_slots | default([]) | length > 0
 
-    - name: Restore a lasting host
+    - name: Restore a persistent host
       ansible.builtin.include_tasks: tasks/leave.yml
       when:
         - host_managed

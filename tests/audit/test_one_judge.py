@@ -224,7 +224,7 @@ def test_an_honest_archive_of_the_release_is_corrected_and_not_accused(tmp_path)
     assert (outcome, corrections.NOT_THE_DRIVES in text) == ("unconfirmed", True), text
     [reason] = api.gate(archive.root).reasons
     assert "throttled by heat" in reason
-    cells = {point.cell for point in entry.read(archive.root).points}
+    cells = {point.cell for point in entry.read(archive.root, archive.root.with_name("pages")).points}
     assert cells
     assert not [name for name in cells if name.startswith("scratch/")]
     lab.edit_json(archive.report_folder / "report.json", lambda d: d["comparisons"][1].update(change=0.5))

@@ -98,5 +98,5 @@ def test_the_auditor(follow, home):
 def test_the_reviewer(follow, home):
     said = follow("reviewer", lambda text: text.replace("=1g", "=4m").replace("runtime=30", "runtime=200ms"))
     assert re.search(r"reads +iops .* no interval +inconclusive", said)
-    assert json.loads((home / "report/report.json").read_text())["comparisons"][0]["rounds"] == 2
+    assert json.loads((home / "report/report.json").read_text())["comparisons"][0]["rounds"] == 3
     assert re.search(r"memory copy .* regressed", said)

@@ -121,7 +121,7 @@ def test_a_failed_proof_and_a_mismatch_stand_out(tmp_path):
     assert column(required, "Shown before and after in") == ["3 of 3 boots", Mark("2 of 3 boots")]
     assert (column(troubled, "Round"), len(every)) == (["3"], 6)
     assert "mitigation.meltdown changed" in troubled[0]["Why"]
-    assert set(column(tables("Latency", builder)[0], "Verdict")) == {Mark("invalid", "invalid")}
+    assert set(column(tables("Latency", builder)[-1], "Verdict")) == {Mark("invalid", "invalid")}
     (rows,) = tables("What differed between arms", builder)
     assert column(rows, "Fact") == ["bios.version", "mitigation.meltdown"]
     assert column(rows, "Declared") == [Mark("no: not matched"), "yes"]

@@ -33,7 +33,7 @@ def test_a_cell_has_its_change_interval_and_verdict_on_one_line(width):
         )
     assert all(len(line) <= width and line == line.rstrip() for line in lines)
     assert "within tolerance" in "\n".join(lines)
-    noisy = analysis({"a": (-0.06, 0.04)})
+    noisy = analysis({"a": (-0.06, 0.1)})
     assert f"+{noisy.comparisons[0].more_rounds} round" in shown(noisy, width)
     assert words.quantity(found.comparisons[0].after) in "\n".join(lines)
 

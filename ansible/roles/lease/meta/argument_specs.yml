@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Take or renew a lease on a lasting host, or refuse one that another run holds
+    short_description: Take or renew a lease on a persistent host, or refuse one that another run holds
     options:
       lease_run:
         description: The run's ID. Without one, no lease is taken or respected.
