@@ -30,7 +30,9 @@ def run(root, script="echo it is 1\n", **changes):
 )
 def test_history_and_compare_notice_another_content(tmp_path, changes, is_same):
     first, second = run(tmp_path / "first").root, run(tmp_path / "second", **changes).root
-    assert (len({entry.read(root).points[0].definition for root in (first, second)}) == 1) == is_same
+    assert (
+        len({entry.read(root, tmp_path / "pages").points[0].definition for root in (first, second)}) == 1
+    ) == is_same
     [comparison] = api.compare(first, second).comparisons
     assert (comparison.verdict == "invalid" and "content" in comparison.notes[0]) != is_same
 

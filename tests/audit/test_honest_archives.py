@@ -69,10 +69,11 @@ def test_a_run_that_found_no_room_for_its_seal_can_go_on(tmp_path, monkeypatch, 
 
 
 def test_an_archive_keeps_its_method_when_a_later_one_comes(archive, monkeypatch):
-    def refuse(*arguments):
-        raise AssertionError("the later method was used")
+    class Later(stats.method(None)):
+        def judge(self, *arguments):
+            raise AssertionError("the later method was used")
 
-    monkeypatch.setitem(stats.methods.METHODS, 3, refuse)
+    monkeypatch.setitem(stats.methods.METHODS, 3, Later)
     monkeypatch.setattr(stats.methods, "METHOD", 3)
     monkeypatch.setattr("patchlab.versions.planner", lambda: "a later one")
     assert lab.verify(archive)[0] == "verified"

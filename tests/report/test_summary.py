@@ -46,8 +46,11 @@ def test_a_longer_time_is_worse(tmp_path):
     assert re.search(r"a \(p99 latency\)(99|100)\.\d% worse", summary(found, tmp_path)[1])
 
 
-def test_what_is_invalid_shows_no_figure(tmp_path):
-    spoiled = dataset({"a": -0.3, "b": 0})
-    spoiled.faults.append(Fault("lab-1", None, "b", "broken"))
+@pytest.mark.parametrize(
+    ("effect", "cell_at_fault", "shows_a_loss"), [(0, "b", False), (-0.3, "b", True), (-0.3, None, False)]
+)
+def test_a_fault_hides_all_but_a_sound_loss(tmp_path, effect, cell_at_fault, shows_a_loss):
+    spoiled = dataset({"a": effect, "b": 0})
+    spoiled.faults.append(Fault("lab-1", None, cell_at_fault, "broken"))
     first_lines, page = summary(stats.analyse(spoiled), tmp_path)
-    assert ("cannot be trusted" in first_lines, "%" in page) == (True, False)
+    assert ("cannot be trusted" in first_lines, "%" in page) == (True, shows_a_loss)

@@ -14,7 +14,10 @@ from patchlab_analysis.stats import Outcome
 
 MOST_ROWS = 6
 _NEXT = {
-    Outcome.INVALID: ["Decide nothing on this.", "Ask the lab to mend the fault, and to measure again."],
+    Outcome.INVALID: [
+        "Do not let the change go ahead on this.",
+        "Ask the lab to mend the fault, and to measure again.",
+    ],
     Outcome.REGRESSED: [
         "Hold the change back where this work matters, or accept the loss for the sake of what it fixes.",
         "The lab can find the cause, with patchlab bisect and patchlab explain.",
@@ -103,7 +106,8 @@ def _sides(studies: Sequence[ReportedRun], found: list[Comparison]) -> tuple[str
 def _answer(studies: Sequence[ReportedRun], found: list[Comparison], outcome: Outcome) -> str:
     before, after = _sides(studies, found)
     tolerance = words.share(max(study.dataset.design.tolerance for study in studies))
-    if outcome is Outcome.INVALID:
+    has_regressed = any(each.verdict is Verdict.REGRESSED and not each.confounded for each in found)
+    if outcome is Outcome.INVALID and (not has_regressed or any(study.warnings for study in studies)):
         return "These measurements cannot be trusted, so they say nothing about the change."
     if not found:
         return "Nothing was compared, since the change makes no difference to this machine."
@@ -114,9 +118,10 @@ def _answer(studies: Sequence[ReportedRun], found: list[Comparison], outcome: Ou
         return tests, abs(max(own, key=facts.size).change or 0) if own else 0
 
     by = "up to " * (len(found) > 1)
-    if outcome is Outcome.REGRESSED:
+    if has_regressed:
         tests, size = portion(Verdict.REGRESSED)
-        return f"With {after}, {tests} did worse than with {before}, by {by}{size:,.0%}."
+        rest = ", and some others cannot be trusted" * (outcome is Outcome.INVALID)
+        return f"With {after}, {tests} did worse than with {before}, by {by}{size:,.0%}{rest}."
     tests, size = portion(Verdict.IMPROVED)
     gain = f", and {tests} did better, by {by}{size:,.0%}" if size else ""
     if outcome is Outcome.PASSED:
@@ -162,8 +167,8 @@ def _outcome(found: Comparison) -> str:
 
 def _sureness(studies: Sequence[ReportedRun], found: list[Comparison], outcome: Outcome) -> Iterator[str]:
     if outcome is Outcome.INVALID or not found:
-        is_unfinished = any(study.evidence and not study.evidence.archive.sealed for study in studies)
-        yield "Not at all." + " The measuring is unfinished." * is_unfinished
+        is_unfinished = any(study.evidence and not study.evidence.finished for study in studies)
+        yield "Not sure: some or all of the measuring went wrong." + " It is unfinished." * is_unfinished
         return
     least, most = min(each.rounds for each in found), max(each.rounds for each in found)
     times = words.counted(most, "time") if least == most else f"{least} to {most} times"
