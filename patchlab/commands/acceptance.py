@@ -49,7 +49,8 @@ def command(
     ]
     if not hosts:
         raise InputError(
-            f"{lab.path} has no persistent host with `patchlab_os: windows`, `patchlab_family: redhat` or slots"
+            f"{lab.path} has no host to check: none has `patchlab_os: windows`, "
+            "`patchlab_family: redhat` or slots"
         )
     if change and (unmanaged := [host.name for host in hosts if not host.managed]):
         raise InputError(f"{unmanaged[0]} may not be changed, as it has `patchlab_managed: false`")

@@ -37,7 +37,7 @@ _BOOTS = itertools.count()
 
 
 def usual(host, step, cell):
-    """`clear` halves, and is decided at the first look. `noisy` is never decided."""
+    """`clear` halves, and is decided as soon as the method allows. `noisy` is never decided."""
     noise = random.Random(f"{host} {step} {cell}").gauss(0, 0.002 if "clear" in cell else 0.2)
     return (500 if step.arm == "on" and "clear" in cell else 1000) * (1 + noise)
 

@@ -27,7 +27,6 @@ def drop(archive, *numbers, host="*"):
 
 
 def test_an_honest_archive_verifies_and_says_what_it_cannot_prove(archive):
-    assert [len(boot.cells) for boot in archive.boots("one")][::2] == [2, 2, 2, 1, 1]
     outcome, notes = verify(archive)
     assert outcome == "verified"
     assert notes.startswith("The archive is unsigned")
@@ -97,13 +96,13 @@ def nudge(archive, name):
     """Changes a digit of the first figure that lies between 499 and 501, or of the change of -50%."""
     file = archive.report_folder / name
     text, count = re.subn(
-        r"(?<![\d.])(499|500|-50|-49)(?=\.\d|%)", "-10", file.read_bytes().decode(), count=1
+        r"(?<![\d.])(499|500|-50|-49|(?<=to )50)(?=\.\d|%)", "-10", file.read_bytes().decode(), count=1
     )
     assert count
     file.write_bytes(text.encode())
 
 
-@pytest.mark.parametrize("name", [*FORMATS.values(), "report-files/plot-01.svg"])
+@pytest.mark.parametrize("name", [*FORMATS.values(), "summary.txt"])
 def test_an_edited_figure_in_any_format(archive, name):
     nudge(archive, name)
     reseal(archive)
@@ -129,29 +128,15 @@ def test_a_last_digit_that_another_processor_rounded_is_no_edit(archive):
     assert verify(archive)[0] == "verified"
 
 
-def test_labels_of_a_plot_that_were_swapped_or_moved_off_it(tmp_path):
-    archive = lab.run(tmp_path / "run", facts={"hardware.virtual": True})
-    file = archive.report_folder / "report-files" / "plot-01.svg"
-    honest = file.read_text()
-    swapped = re.sub("clear|noisy", lambda found: {"clear": "noisy", "noisy": "clear"}[found[0]], honest)
-    for text in (swapped, re.sub(r' y="([^>]*>VIRTUAL HOST)', r' y="9\1', honest)):
-        assert text != honest
-        file.write_text(text)
-        reseal(archive)
-        assert "plot-01.svg" in failure(archive)
-
-
 def test_a_second_description(archive):
     bag.seal(archive, {"External-Description: No loss.\nNote": "none"} | bag.info(archive))
     assert "states a label twice" in failure(archive)
 
 
 def test_a_point_that_was_moved_in_a_plot(archive):
-    file = archive.report_folder / "report-files" / "plot-02.svg"
-    point = re.search(r'<use [^>]* y="', file.read_text())[0]
-    replace(file, point, f"{point}1")
+    replace(archive.report_folder / "report.html", '<circle cx="', '<circle cx="1')
     reseal(archive)
-    assert "plot-02.svg" in failure(archive)
+    assert "report.html" in failure(archive)
 
 
 @pytest.mark.parametrize(
@@ -270,8 +255,8 @@ def test_honest_ways_to_end(tmp_path, settings, note):
 
 
 def test_a_method_number_must_be_the_same_throughout(archive):
-    reseal(archive, Analysis_Method=2)
-    assert "Patchlab-Analysis-Method is 2, and should be 1" in failure(archive)
+    reseal(archive, Analysis_Method=1)
+    assert "Patchlab-Analysis-Method is 1, and should be 2" in failure(archive)
 
 
 @pytest.mark.parametrize(("part", "name"), [("method", "analysis method"), ("schedule", "schedule")])

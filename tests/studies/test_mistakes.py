@@ -138,3 +138,7 @@ def test_unlike_hosts_are_refused(refusal):
 )
 def test_a_guess_from_fio_or_linux_is_led_to_the_right_key(refusal, content, suggestion):
     assert refusal(content).endswith(suggestion)
+
+
+def test_the_network_needs_a_peer(refusal):
+    assert "patchlab_peer" in refusal(text(workloads=workloads(link="{kind: network, test: latency}")))

@@ -38,7 +38,7 @@ class Lab:
         monkeypatch.setattr(
             session.images, "prepare", lambda archive, plan, hosts, say: {h.name: {} for h in hosts}
         )
-        monkeypatch.setattr(session.report, "write", lambda *arguments: None)  # Its plots take seconds.
+        monkeypatch.setattr(session.report, "write", lambda *arguments: None)
         monkeypatch.setattr(start.images, "needed", lambda plan, host: {})
         monkeypatch.setattr(HostRunner, "provision", lambda runner, pending: None)
         monkeypatch.setattr(HostRunner, "release", lambda runner, warn: None)
@@ -46,7 +46,7 @@ class Lab:
             HostRunner, "boot", lambda runner, step, peaks, power_cycle: self._boot(runner, step)
         )
         self.hosts = {"one": dict.fromkeys(["aa", "bb", "cc", "dd", "ee"], "1")}
-        self.host_variables = {}
+        self.host_variables, self.facts = {}, {}
         self.inventories = {}  # The hosts' names, for any inventory that has others than `hosts`.
         self.settings = {"study": "own", "inventory": "lab"}
         self.speed = lambda applied, host, cell, step: 1  # A factor, or None for a boot that fails.
@@ -111,5 +111,6 @@ class Lab:
             for name, speed in speeds.items()
         }
         status = "measured" if all(speeds.values()) else "failed"
-        builder.boot(step.round, step.arm, iops, host=host, status=status, attempt=step.attempt)
+        facts = self.facts | runner.plan.expected(host, step.arm) if self.facts else None
+        builder.boot(step.round, step.arm, iops, facts, host=host, status=status, attempt=step.attempt)
         return next(boot for boot in runner.archive.boots(host) if vars(step).items() <= vars(boot).items())

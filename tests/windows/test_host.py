@@ -190,3 +190,21 @@ def test_a_service_that_is_still_starting_is_stopped_once_it_can_be(windows):
         services["WSearch"]["starting"] = 4
     host.call("quieten", keep=[])
     assert host.facts()["tuning.profile"] == "quiet"
+
+
+def test_an_arms_registry_values_are_proven_and_undone(windows):
+    host = windows()
+    found = settings(host)
+    own, new = rf"HKLM\{machines.SERVICES}\WSearch\DelayedAutostart", r"HKLM\SOFTWARE\Acme\Level"
+
+    def proven():
+        facts = host.facts(settings=[f"registry.{own}", f"registry.{new}"])
+        return facts[f"registry.{own}"], facts[f"registry.{new}"]
+
+    host.finish("switch", registry={own: 2**32 - 1, new: "high"})
+    assert proven() == (2**32 - 1, "high")
+    host.finish("switch")
+    assert proven() == (1, None)
+    host.finish("switch", registry={own: 0})
+    host.finish("restore")
+    assert settings(host) == found

@@ -3,8 +3,10 @@
 # Gives $null where there is no such key or value.
 function Get-RegistryValue([string]$Key, [string]$Name) {
     $values = Get-ItemProperty -LiteralPath "HKLM:\$Key" -ErrorAction Ignore
-    if ($values -and $values.PSObject.Properties[$Name]) { return , $values.$Name }
-    $null
+    if (-not ($values -and $values.PSObject.Properties[$Name])) { return $null }
+    # PowerShell may give a DWORD as a signed number.
+    if ($values.$Name -is [int] -and $values.$Name -lt 0) { return [long]$values.$Name + 4294967296 }
+    , $values.$Name
 }
 
 function Test-RegistryKey([string]$Key) {

@@ -28,8 +28,6 @@ function Read-RegistryFacts($State, $Request) {
     foreach ($fact in @($Request['settings']) -like 'registry.*') {
         $key, $name = Split-RegistryName $fact.Substring('registry.'.Length)
         $value = Get-RegistryValue $key $name
-        # PowerShell may give a DWORD as a signed number.
-        if ($value -is [int] -and $value -lt 0) { $value = [long]$value + 4294967296 }
         $facts[$fact] = if ($value -is [array]) { "$value" } else { $value }
     }
     $facts

@@ -61,7 +61,7 @@ function reg.exe([ValidateSet('query', 'add', 'delete')]$Verb, [ValidatePattern(
     for ($i = 0; $i -lt $args.Count - 1; $i += 2) { $options[$args[$i]] = $args[$i + 1] }
     if ($Verb -eq 'delete' -and $null -eq (Get-FakeValue $Key $options['/v'])) { return Exit-FakeProgram 1 $missing }
     Write-FakeLog "reg $Verb $Key $args"
-    $value = switch ($options['/t']) { 'REG_DWORD' { [int]$options['/d'] } 'REG_SZ' { "$($options['/d'])" } }
+    $value = switch ($options['/t']) { 'REG_DWORD' { [BitConverter]::ToInt32([BitConverter]::GetBytes([uint32]$options['/d']), 0) } 'REG_SZ' { "$($options['/d'])" } }
     Set-FakeValue $Key $options['/v'] $value
     Exit-FakeProgram 0 'The operation completed successfully.'
 }

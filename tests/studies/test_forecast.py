@@ -1,0 +1,48 @@
+"""What `plan` says that a study will cost and find."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from patchlab.cli import main
+from patchlab.plan.forecast import forecast
+from tests.evidence.builder import Builder
+from tests.studies.helpers import text, workloads
+
+CELL = "nvme/load/fio"
+ADAPTIVE = "rounds: {min: 4, max: 24}\n"
+
+
+@pytest.mark.parametrize(("cells", "rounds", "needed"), [(1, 2, 3), (1, 3, None), (24, 4, 5), (24, 5, None)])
+def test_too_few_rounds_for_any_verdict_are_named(plan, cells, rounds, needed):
+    depths = workloads(load=f"{{queue_depth: {list(range(1, cells + 1))}}}")
+    planned = plan(text(workloads=depths, rest=f"rounds: {rounds}\n"))
+    assert [each.rpartition(": ")[2] for each in planned.warnings] == (
+        [f"this study needs {needed} or more."] if needed else []
+    )
+    assert (forecast(planned, "bench", {}).cells[0].detectable is None) == bool(needed)
+
+
+def test_a_quiet_lab_stops_at_once_and_a_noisy_one_finds_less(plan):
+    planned = plan(text(rest=ADAPTIVE))
+    quiet, noisy = (forecast(planned, "bench", {CELL: noise}) for noise in (0.001, 0.05))
+    assert (quiet.boots, quiet.cells[0].detectable) == (8, 0.03)
+    assert quiet.hours == pytest.approx(planned.hosts["bench"].least.hours, rel=0.1)
+    assert 40 < noisy.boots <= 48
+    assert 0.05 < noisy.cells[0].detectable < 0.06
+
+
+def test_stopping_at_the_gate_is_forecast_to_be_sooner(plan):
+    by_verdict, by_gate = (plan(text(rest=f"{ADAPTIVE}stop: {stop}\n")) for stop in ("verdict", "gate"))
+    assert forecast(by_gate, "bench", {}).hours < 0.7 * forecast(by_verdict, "bench", {}).hours
+
+
+def test_the_noise_comes_from_an_earlier_run(load, tmp_path):
+    earlier = Builder(tmp_path / "null", null=True).rounds(20, noise=0.06)
+    earlier.seal()
+    load(text(workloads=workloads(randread="{}", other="{queue_depth: 2}"), rest=ADAPTIVE))
+    done = CliRunner().invoke(main, ["plan", "study.yml", "--noise", "null", "--json"])
+    known, assumed = json.loads(done.stdout)["hosts"][0]["likely"]["cells"]
+    assert (known["measured"], assumed["measured"]) == (True, False)
+    assert known["noise"] == pytest.approx(0.06, rel=0.4)
