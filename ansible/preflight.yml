@@ -1,6 +1,6 @@
 ---
 - name: Find what would stop a run, and change nothing
-  hosts: "{{ host_group }}"
+  hosts: "{{ peer_name | default(host_group) }}"
   gather_facts: false
   become: "{{ host_become }}"
   check_mode: true

@@ -69,6 +69,10 @@ def connect(inventory: Inventory, plan: Plan | None) -> Iterator[Diagnosis]:
     with ThreadPoolExecutor(len(inventory.hosts)) as threads:
         for found in threads.map(lambda host: list(_contact(inventory, host, plan)), inventory.hosts):
             yield from found
+    if not plan or plan.generators:
+        for peer in dict.fromkeys(host.peer.host for host in inventory.hosts if host.peer):
+            given = {"peer_name": peer, "provision_packages": plan.generators if plan else []}
+            yield from _preflight(inventory, Host(name=peer), given)
 
 
 def _contact(inventory: Inventory, host: Host, plan: Plan | None) -> Iterator[Diagnosis]:
@@ -82,6 +86,10 @@ def _contact(inventory: Inventory, host: Host, plan: Plan | None) -> Iterator[Di
             given["bios_profile"] = plan.arms[plan.record.baseline].bios
     else:
         given = preflight.of_inventory(host)
+    yield from _preflight(inventory, host, given)
+
+
+def _preflight(inventory: Inventory, host: Host, given: variables.Variables) -> Iterator[Diagnosis]:
     findings: list[Failure | str] = []
     ending = play("preflight.yml", inventory.path, host.name, given, on_finding=findings.append)
     if ending and ending.of_controller:

@@ -23,7 +23,7 @@ _MARKS = {
     "report.junit.xml": rb'<\?xml[^>]*>\s<testsuites name="patchlab"',
     "report.bench.txt": rb"(Unit \S+ better=\w+\n)*\nstudy:[^\n]*\nhost:[^\n]*\nlabels:",
     "report.css": rb".*--ink: #\w+;.*--muted: #\w+;.*--rule: #\w+;.*--band: #\w+;",
-    "plot-*.svg": rb'<svg [^>]* stroke-linejoin="round" stroke-linecap="butt">.*<g id="figure_1">',
+    "plot-*.svg": rb'<svg [^>]*("monospace" font-size="11"><text |stroke-linecap="butt">.*figure_1)',
     "index.html": _HISTORY_PAGE,
     "host-*.html": _HISTORY_PAGE,
     "index.sqlite": rb"SQLite format 3.*CREATE TABLE archives \(name PRIMARY KEY, stamp, run, study,",

@@ -55,6 +55,8 @@ class Commits:
     def arm(self, count: int) -> Plain | None:
         commit = self.commits[count]
         if not (files := self._built(commit)):
+            if not count:  # The search ends here, and the fault is likely the command's.
+                (self.builds / commit[:12]).rmdir()
             return None
         programs = [str(file.relative_to(self.folder)) for file in files if file.suffix not in PACKAGES]
         packages = [file for file in files if file.suffix in PACKAGES]
@@ -94,7 +96,8 @@ class Commits:
                     raise InputError("The build succeeded, but left no file in $PATCHLAB_OUT.")
             out.rename(done)
         if not (files := sorted(done.iterdir())):
-            terminal.say(self.log, f"{commit[:12]} does not build: see {done.with_suffix('.log')}")
+            advice = f"See {done.with_suffix('.log')}. To try it again, delete {done}"
+            terminal.say(self.log, f"{commit[:12]} does not build. {advice}")
         return files
 
     def _patch(self, commit: str, packages: list[Path]) -> str:

@@ -40,11 +40,9 @@ class Releases:
         ]
 
     def arm(self, count: int) -> Plain:
-        if not count:
-            return self.plain
-        return self.plain | {
-            "patches": {"applied": list(dict.fromkeys([*self.applied, list(self.catalogue)[count - 1]]))}
-        }
+        """What the last release requires is in every state, so that its cost is not put on the first."""
+        release = list(self.catalogue)[:count][-1:]
+        return self.plain | {"patches": {"applied": list(dict.fromkeys([*self.applied, *release]))}}
 
 
 def _chosen(trial: Trial, arm: str, package: str | None) -> tuple[str, Patch, PatchFile]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from patchlab.config.typed import ANY_CASE
 from patchlab.config.values import Name, Seconds, Strict, Switch
 from patchlab.devices.disk import Disk
 from patchlab.platforms import Family, System, family_of
@@ -104,7 +105,7 @@ class Host(Strict):
 
     name: str
     os: System = "linux"
-    family: Name | None = None
+    family: Annotated[Name | None, ANY_CASE] = None
     """By default, the first family of its `os`."""
     power: Literal["always-on", "qemu", "redfish", "ipmi", "command"] = "always-on"
     managed: Switch = True

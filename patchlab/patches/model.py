@@ -10,6 +10,7 @@ from patchlab.config.typed import ANY_CASE, MAY_BE_BLANK, Names, Prose
 from patchlab.config.values import Name, Strict
 from patchlab.platforms import DEBIAN, FAMILIES, Family, System, family_of
 from patchlab.platforms.kernel_arguments import KernelArguments
+from patchlab.platforms.settings import Fact
 
 
 def _shaped(pattern: str, what: str) -> AfterValidator:
@@ -84,7 +85,7 @@ class Patch(Strict):
     """The kernel that runs, as `uname -r` prints it."""
     microcode: Revision | None = None
     kernel_arguments: KernelArguments = []
-    expect: Annotated[dict[Name, bool | int | str], MAY_BE_BLANK] = {}
+    expect: Annotated[dict[Fact, bool | int | str], MAY_BE_BLANK] = {}
     """More facts that the host must show where the patch is applied."""
     build: Annotated[int, Field(gt=0)] | None = None
     ubr: Annotated[int, Field(ge=0)] | None = None

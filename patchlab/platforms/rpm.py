@@ -24,5 +24,5 @@ def _segments(text: str) -> _Segments:
 
 def package_name(name: str, version: str, architecture: str, provides: Iterable[str]) -> str:
     """Kernels are installed side by side, so each goes by its full name, as on Debian."""
-    is_kernel = any(each.startswith("installonlypkg(kernel") for each in provides)
+    is_kernel = name == "kernel" or any(each.startswith("installonlypkg(kernel") for each in provides)
     return f"{name}-{version.rpartition(':')[2]}.{architecture}" if is_kernel else name

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from patchlab.config.typed import Text
+from patchlab.config.typed import Name, Text
 
 _HIVE = re.compile(r"(HKLM:?|HKEY_LOCAL_MACHINE)\\", re.IGNORECASE)
 # A proof shows every arm's value, and so would publish the host's own.
-_SECRET = re.compile(r"secret|passw|_key$", re.IGNORECASE)
+_SECRET = re.compile(r"secret|passw|(key|token|credentials?|pwd)s?$", re.IGNORECASE)
 
 
 def _public(name: str) -> str:
@@ -42,14 +42,19 @@ def _registry_name(typed: str) -> str:
 
 def _registry_value(value: str) -> int | str:
     if not re.fullmatch(r"\d+|0x[0-9a-f]+", value, re.IGNORECASE):
-        if '"' in value or not value.isprintable():
-            raise ValueError("give a number, or one line of text without double quotes")
+        if '"' in value or value.endswith("\\") or not value.isprintable():  # reg.exe would get another.
+            raise ValueError("give a number, or one line of text without double quotes or a final backslash")
         return value
     if (number := int(value, 10 if value.isdecimal() else 16)) >= 2**32:
         raise ValueError(f"{value} is too large for a DWORD")
     return number
 
 
+def _fact(name: str) -> str:
+    return _public(name) if name.startswith(("sysctl.", "registry.")) else name
+
+
+Fact = Annotated[Name, AfterValidator(_fact)]
 Sysctl = dict[Annotated[str, AfterValidator(_sysctl_name)], Annotated[Text, AfterValidator(_one_line)]]
 Registry = dict[
     Annotated[str, AfterValidator(_registry_name)], Annotated[Text, AfterValidator(_registry_value)]

@@ -62,15 +62,15 @@ def resume_command(run: RunStatus) -> str | None:
 def _holders(runs: list[RunStatus], inventory: Inventory | None) -> list[Document]:
     """Every held host, or else each host of the inventory."""
     held = [
-        (
-            run.addresses.get(host.host),
-            host.host,
-            {"archive": str(run.archive.root), "state": run.state, "holder": _holder(run)},
-        )
+        (run.addresses.get(host.host), host.host, _held_by(run))
         for run in runs
         for host in run.hosts
         if host.is_held
     ]
+    for run in runs:
+        busy = {host.host for host in run.hosts if host.is_held}
+        peers = dict.fromkeys(host.peer for host in run.plan.record.hosts if host.peer and host.name in busy)
+        held += [(None, peer, _held_by(run)) for peer in peers if run.plan.generators]
     if not inventory:
         return [{"host": name, **own} for _, name, own in held]
     free = {"archive": None, "state": "free", "holder": None}
@@ -78,7 +78,11 @@ def _holders(runs: list[RunStatus], inventory: Inventory | None) -> list[Documen
         {"host": name, **own}
         for name, address in inventory.addresses.items()
         for own in [own for where, _, own in held if where == address] or [free]
-    ]
+    ] + [{"host": name, **own} for where, name, own in held if where is None]
+
+
+def _held_by(run: RunStatus) -> Document:
+    return {"archive": str(run.archive.root), "state": run.state, "holder": _holder(run)}
 
 
 def _holder(run: RunStatus) -> Document | None:

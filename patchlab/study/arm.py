@@ -17,7 +17,7 @@ from patchlab.config.values import Name, Strict, Switch
 from patchlab.devices.model import Device
 from patchlab.platforms.kernel_arguments import KernelArguments
 from patchlab.platforms.mitigations import SWITCHES, Mitigation, Position, arguments_of, switches_in
-from patchlab.platforms.settings import Registry, Sysctl
+from patchlab.platforms.settings import Fact, Registry, Sysctl
 from patchlab.workloads.kind import Overrides
 
 NO_STATE = ("description", "factors", "declares", "one_way")  # Keys that ask nothing of a machine.
@@ -119,7 +119,7 @@ class Arm(Strict):
     """What an operator must do to reach this arm. The run pauses for it, and `expect` proves the outcome."""
     one_way: Switch = False
     """The change cannot be undone, so the arm runs last, in a block, and its result is confounded."""
-    expect: dict[Name, Text] = {}
+    expect: dict[Fact, Text] = {}
     """More facts that every proof of this arm must show."""
     declares: Names = []
     """Patterns of more facts in which this arm may differ from the baseline."""

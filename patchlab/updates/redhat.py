@@ -1,4 +1,4 @@
-"""Advisories as catalogue entries: one for each that brings the newest version of an installed package."""
+"""Advisories as catalogue entries: one for each that is the latest word on an installed package."""
 
 import re
 from collections import defaultdict
@@ -26,7 +26,11 @@ class Updates:
 
     def entries(self, taken: Collection[str]) -> dict[str, Patch]:
         """Prerequisites first. Advisories that need each other become one entry."""
-        newest = {(offer.name, offer.version): offer for offer in self._upgrades()}
+        covered = {build for advisory in self.index.advisories for build in advisory.builds}
+        upgrades = sorted(self._upgrades(), key=lambda offer: (offer.name, offer.version) in covered)
+        # Of each package, the newest build that an advisory lists, or else the newest.
+        chosen = {offer.name: offer for offer in upgrades}
+        newest = {(offer.name, offer.version): offer for offer in chosen.values()}
         groups: dict[str, list[Offer]] = {}
         titles = {}
         for advisory in sorted(self.index.advisories, key=lambda advisory: advisory.issued):
@@ -64,7 +68,7 @@ class Updates:
             if have := self._have(name):
                 # Only dnf on the host knows which stream of a module it follows.
                 plain = [each for each in offers if ".module" not in each.version + have]
-                yield from (each for each in plain[-1:] if version_key(each.version) > version_key(have))
+                yield from (each for each in plain if version_key(each.version) > version_key(have))
 
     def _complete(self, entry: str, offers: list[Offer]) -> set[str]:
         """Add the packages that these bring in. Gives the other entries that they need."""

@@ -124,7 +124,7 @@ def recorded(archive: Archive) -> Iterator[None]:
             if state != before:
                 update_state.save(state)
 
-    if archive.sealed or not (SETTINGS.exists() and update_state.load().pending):
+    if archive.sealed or archive.run().explains or not (SETTINGS.exists() and update_state.load().pending):
         yield
         return
     note(is_over=False)

@@ -28,6 +28,7 @@ class Server(BaseModel):
     stop: list[str]
     generator: str  # The package that the load needs.
     threads: int  # The most that the load can keep busy.
+    is_timed: bool = True  # Otherwise it makes a number of requests, and `runtime` is only a guess.
 
 
 class Job(BaseModel):

@@ -25,7 +25,9 @@ def served_job(
     job.setup, warm, job.check, stop, job.argv = (
         [*job.argv, step] for step in ("start", "warm", "check", "stop", "run")
     )
-    job.server = Server(warm=warm, stop=stop, generator=generator, threads=threads)
+    job.server = Server(
+        warm=warm, stop=stop, generator=generator, threads=threads, is_timed=server != "redis"
+    )
     job.asked = JobRequest(reader=generator, runtime=runtime, served=True)
     job.seconds, job.timeout = _STARTING_SECONDS + warmup + runtime, 1800 + 10 * (warmup + runtime)
     return job

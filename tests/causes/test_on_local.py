@@ -44,6 +44,8 @@ def test_a_planted_function_comes_first_and_its_profiles_are_no_measurement(lab)
     assert "planted" in command("explain", "run", "-i", "local", "--rounds", 4).stdout
     assert "another run" in command("explain", "run", "-i", "local", status=2).stderr
     command("verify", "run-explain")
+    for _ in range(2):  # It knows its own flame graph and stacks again.
+        command("report", "run-explain")
     for refusing in ("gate", "compare", "accept"):
         assert "Traceback" not in command(refusing, "run-explain", status=2).stderr
 

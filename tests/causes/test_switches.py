@@ -9,6 +9,7 @@ from patchlab.paths import BUNDLE
 from patchlab.platforms.mitigations import SWITCHES, arguments_of, near_misses, switches_in
 from patchlab_agent.mitigations import Kernel
 from patchlab_analysis import gate
+from patchlab_analysis.archive.switches import not_applicable
 from tests.audit import lab
 
 TABLE = yaml.safe_load((BUNDLE / "jobs/mitigations.yml").read_text())
@@ -128,3 +129,16 @@ def test_an_arm_that_differs_in_more_is_measured_and_its_idle_switch_is_named(tm
     archive = lab.run(tmp_path, facts={"boot.inert.mds": "the CPU is not affected"}, arms=arms)
     assert report_of(archive)["comparisons"][0]["verdict"] == "regressed"
     assert archive.run().arms[1].expected["sysctl.vm.swappiness"] == "10"
+
+
+@pytest.mark.parametrize(
+    ("own", "applies"),
+    [({"hardware.cpus": 8, "boot.inert.l1tf": "no KVM"}, True), ({"mitigation.l1tf.mode": "full"}, False)],
+)
+def test_an_arm_applies_if_the_machine_differs_whatever_its_switch_says(tmp_path, own, applies):
+    arms = {"old": {}, "new": {"mitigations": {"l1tf": "full"}}}
+    archive = lab.run(tmp_path, arms=arms, baseline="old", rounds=1, facts={"hardware.cpus": 16})
+    base = {"mitigation.l1tf": False, "hardware.cpus": 16}
+    proofs = {"old": base, "new": base | own}
+    boots = [boot.model_copy(update={"before": proofs[boot.arm]}) for boot in archive.boots()]
+    assert ("new" not in not_applicable(archive.run(), boots)) == applies

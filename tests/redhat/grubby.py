@@ -35,7 +35,8 @@ class Grubby:
             case "grubby", "--info=ALL":
                 return "".join(self._info(index, each) for index, each in enumerate(self.entries()))
             case "grubby", "--default-index":
-                return f"{self.entries().index(self.default())}\n"
+                is_gone = self.environment().get("saved_entry") not in (None, self.default()["id"])
+                return "\n" if is_gone else f"{self.entries().index(self.default())}\n"
             case "grubby", *options if "--copy-default" in options:
                 self._add(dict(option.partition("=")[::2] for option in options))
             case "grubby", option if option.startswith("--remove-kernel="):

@@ -94,3 +94,18 @@ def test_acceptance_names_what_the_host_lacks(host, rpms, tmp_path):
     host.follow(tmp_path / "own")
     (host.root / "etc/dnf/plugins/versionlock.conf").unlink()
     assert failed() == ["dnf has the plugin versionlock"]
+
+
+def test_a_default_that_waits_for_the_next_boot_is_put_back(host, rpms):
+    host.write("boot/loader/entries/id-9.conf", "title waiting\nlinux /vmlinuz-9\noptions root=/dev/vda ro\n")
+    host.write("boot/grub2/grubenv", "saved_entry=id-9\n")
+    reach(host, {"new": entry(rpms, "kernel-2")}, "new")
+    assert Grubby(host.root).default()["id"] == f"id-{OWN}"
+    host.ask("patches.restore")
+    assert Grubby(host.root).environment() == {"saved_entry": "id-9", "fallback": f"id-{OWN}"}
+
+
+def test_a_saved_entry_that_is_gone_stops_no_arm(host):
+    host.write("boot/grub2/grubenv", "saved_entry=gone\n")
+    host.ask("switch", kernel_arguments=["pti=off"])
+    assert "pti=off" in host.booted["arguments"]

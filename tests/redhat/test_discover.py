@@ -50,3 +50,9 @@ def test_a_debian_host_is_neither_followed_nor_given_rpms(lab, rpms, signer, tmp
     lab.host_variables = {}
     assert "not of the family redhat" in lab.command("discover", status=2).stderr
     assert "packages of the family redhat" in lab.command("run", "patch-tuesday", status=2).stderr
+
+
+def test_an_advisory_is_not_lost_behind_a_later_build_without_one(lab, rpms, signer, tmp_path):
+    publish(tmp_path / "mirror", [rpms["probe-2"], rpms["probe-3"]], {"SA-1": [rpms["probe-2"]]}, signer)
+    assert lab.ask("discover")["new"] == ["SA-1"]
+    assert [file.version for file in catalogue.load()["SA-1"].files] == ["2-1"]

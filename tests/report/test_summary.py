@@ -54,3 +54,31 @@ def test_a_fault_hides_all_but_a_sound_loss(tmp_path, effect, cell_at_fault, sho
     spoiled.faults.append(Fault("lab-1", None, cell_at_fault, "broken"))
     first_lines, page = summary(stats.analyse(spoiled), tmp_path)
     assert ("cannot be trusted" in first_lines, "%" in page) == (True, shows_a_loss)
+
+
+def test_a_dead_host_hides_no_other_hosts_loss(tmp_path):
+    found = dataset({"a": -0.3})
+    found.hosts.append("lab-2")
+    found.faults.append(Fault("lab-2", None, None, "no round is usable"))
+    assert "did worse" in summary(stats.analyse(found), tmp_path)[0]
+
+
+def test_work_that_only_ran_before_the_change_does_not_let_it_go_ahead(tmp_path):
+    found = dataset({"a": 0})
+    found.lacking.append("forgotten")
+    first_lines, page = summary(stats.analyse(found), tmp_path)
+    assert ("cannot yet rule out" in first_lines, "forgotten" in page) == (True, True)
+
+
+def test_the_largest_loss_is_the_largest_that_is_shown(tmp_path):
+    found = analysis({"a": -0.45, "b": -0.42}, cells=[cell("a", ("iops",)), cell("b", ("lat_p99_ns",))])
+    assert re.search("by up to 7[23]%", summary(found, tmp_path)[0])
+
+
+def test_a_change_that_does_nothing_here_asks_for_no_more_measuring(tmp_path):
+    page = summary(analysis({"a": 0}, arms=("only",)), tmp_path)[1]
+    assert ("a machine that it changes" in page, "for longer" in page, "wrong" in page) == (
+        True,
+        False,
+        False,
+    )

@@ -77,6 +77,8 @@ def test_figures_agree_with_the_link_and_with_the_tools_run_by_hand(network):
     host = add_host(network)
     limit(network)
     found = run(network, WORKLOADS)
+    checked = network.patchlab("doctor", "study.yml", "-i", "lab.yml", "--connect").communicate()[0]
+    assert "host-1: nothing would stop a run" in checked
     ours = {each.cell: each.after for each in stats.analyse(found.dataset).comparisons}
     iperf3 = by_hand(network, "iperf3 -s", f"iperf3 -J -t 2 -c {host.address}")
     ping = f"sockperf ping-pong --tcp --full-rtt -m 64 -t 2 -i {host.address}"

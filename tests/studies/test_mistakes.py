@@ -142,3 +142,16 @@ def test_a_guess_from_fio_or_linux_is_led_to_the_right_key(refusal, content, sug
 
 def test_the_network_needs_a_peer(refusal):
     assert "patchlab_peer" in refusal(text(workloads=workloads(link="{kind: network, test: latency}")))
+
+
+@pytest.mark.parametrize(
+    "arm",
+    [
+        r"{registry: {'HKLM\SOFTWARE\Acme\ApiKey': 1}}",
+        r"{registry: {'HKLM\SOFTWARE\Acme\AuthToken': 1}}",
+        "{sysctl: {net.ipv4.tcp_fastopen_key: 1}}",
+        "{expect: {sysctl.net.ipv4.tcp_fastopen_key: 1}}",
+    ],
+)
+def test_no_proof_may_read_a_secret(refusal, arm):
+    assert "may hold a secret" in refusal(text(arms(new=arm)))

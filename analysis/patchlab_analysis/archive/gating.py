@@ -9,7 +9,6 @@ from patchlab_analysis.archive.checked import DamagedError, load_checked
 from patchlab_analysis.archive.evidence import UNFINISHED
 from patchlab_analysis.comparisons import Analysis
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.naming import name_some
 from patchlab_analysis.stats import Outcome
 
 
@@ -61,12 +60,7 @@ def _decide_files(analysis: Analysis, tolerance: float | None, accept_confounded
         design = replace(dataset.design, tolerance=tolerance)
         analysis = replace(analysis, dataset=replace(dataset, design=design))
     result = stats.gate([analysis], accept_confounded)
-    if not dataset.lacking:
-        return Decision(result.outcome, result.reasons, [analysis])
-    outcome = Outcome.INCONCLUSIVE if result.outcome is Outcome.PASSED else result.outcome
-    return Decision(
-        outcome, [*result.reasons, f"{name_some(dataset.lacking)}: only the baseline ran it."], [analysis]
-    )
+    return Decision(result.outcome, result.reasons, [analysis])
 
 
 def _decide(path: Path, tolerance: float | None, accept_confounded: bool) -> Decision:

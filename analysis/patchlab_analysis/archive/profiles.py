@@ -90,9 +90,12 @@ def _rate_of(cell: Cell) -> tuple[str | None, str]:
 
 def _read(folder: Path, rate: float | None) -> tuple[Amounts, Amounts]:
     """One boot's nanoseconds by stack, and its counters."""
-    if not (taken := read_record(JobOutcome, folder / OUTCOME_FILE).profile):
+    outcome = read_record(JobOutcome, folder / OUTCOME_FILE)
+    if not (taken := outcome.profile):
         raise InputError(f"{folder}: the job left no profile")
-    sampled, counted = (rate * seconds if rate else 1 for seconds in (taken.seconds, taken.counted_seconds))
+    in_bursts = sum(run.busy or 0 for run in outcome.runs)  # Their rate leaves out the pauses.
+    windows = (in_bursts or seconds for seconds in (taken.seconds, taken.counted_seconds))
+    sampled, counted = (rate * seconds if rate else 1 for seconds in windows)
     stacks = _FOLDED.findall(load_text(folder / "profile.out"))
     counters = _COUNTED.findall(load_text(folder / "counters.out"))
     return (

@@ -26,6 +26,8 @@ def not_applicable(run: RunRecord, boots: list[BootRecord]) -> dict[str, str]:
 
 
 def _why_alike(arm: ArmRecord, baseline: ArmRecord, own: Facts | None, base: Facts) -> str | None:
+    if own is not None and any(map(_is_state, differing(base, own))):
+        return None
     reasons = {}
     for name in sorted(name for name, _ in arm.switches.items() ^ baseline.switches.items()):
         fact = f"mitigation.{name}"
@@ -36,14 +38,13 @@ def _why_alike(arm: ArmRecord, baseline: ArmRecord, own: Facts | None, base: Fac
         reasons[name] = stuck and ((own or {}).get(INERT + name) or base.get(INERT + name))
     if all(reasons.values()):
         return "; ".join(dict.fromkeys(map(str, reasons.values())))
-    if own is not None and not any(map(_is_state, differing(base, own))):
-        return _SAME
-    return None
+    return None if own is None else _SAME
 
 
 def _is_state(fact: str) -> bool:
-    """On Windows the registry's value is recorded too, and is only a wish."""
-    return fact.startswith(("mitigation.", "vulnerability.")) and fact != "vulnerability.registry_switch"
+    """A mode is recorded only where it was asked for, and Windows' registry switch is only a wish."""
+    is_wish = fact.endswith(".mode") or fact == "vulnerability.registry_switch"
+    return fact.startswith(("mitigation.", "vulnerability.", "hardware.cpus")) and not is_wish
 
 
 def idle_switches(arm: ArmRecord, boot: BootRecord) -> Iterator[str]:

@@ -121,7 +121,11 @@ def read(path: Path, pages: Path) -> HistoryEntry:
         run, machines, sealed = archive.run(), _machines(archive), _sealed_report(archive)
         contents = content.digests(archive)
         if sealed:
-            shutil.copytree(archive.report_folder, pages, copy_function=shutil.copyfile)
+            # Not `copytree`, which would also copy the modes of a read-only archive's folders.
+            for file in filter(Path.is_file, archive.report_folder.rglob("*")):
+                copy = pages / file.relative_to(archive.report_folder)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
     report = sealed or _derived_report(path, pages)
     started = run.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S")
     states, cells = {arm.name: _state(arm) for arm in run.arms}, {cell.id: cell for cell in run.cells}

@@ -25,6 +25,7 @@ _NEXT = {
     Outcome.INCONCLUSIVE: ["Ask the lab to measure for longer. Until then, do not take it to be harmless."],
     Outcome.PASSED: ["As far as speed goes, the change can go ahead."],
 }
+_NEXT_IF_MOOT = ["To learn what it costs, measure a machine that it changes."]
 _LIMITS = {
     "virtual host": "Real hardware. The figures are from a virtual machine, and a real one may differ a lot.",
     "rehearsal": "A real system: this was a rehearsal on a stand-in.",
@@ -57,11 +58,9 @@ class Brief:
 def brief(studies: Sequence[ReportedRun]) -> Brief:
     results = {id(each): study for study in studies for each in study.analysis.comparisons}
     found = [each for study in studies for each in study.analysis.comparisons]
-    outcome = (
-        Outcome.INVALID
-        if any(s.warnings for s in studies)
-        else stats.gate(s.analysis for s in studies).outcome
-    )
+    is_spoiled = any(study.warnings for study in studies)
+    outcome = Outcome.INVALID if is_spoiled else stats.gate(s.analysis for s in studies).outcome
+    is_moot = not found and outcome is not Outcome.INVALID
     shown = [] if outcome is Outcome.INVALID else facts.most_notable_first(found)[:MOST_ROWS]
     rows = [(_name(results[id(each)], each), _turned(each), _outcome(each)) for each in shown]
     some = f"The {len(rows)} most notable of {len(found):,} tests. " * (len(rows) < len(found))
@@ -75,8 +74,8 @@ def brief(studies: Sequence[ReportedRun]) -> Brief:
         rows=rows,
         scale=Scale.of([each for _, each, _ in rows], max(study.dataset.design.margin for study in studies)),
         caption=f"{some}A line spans the likely range, and the grey band is too small to matter.",
-        next_steps=_NEXT[outcome],
-        sureness=list(_sureness(studies, found, outcome)),
+        next_steps=_NEXT_IF_MOOT if is_moot else _NEXT[outcome],
+        sureness=["No figure was compared."] if is_moot else list(_sureness(studies, found, outcome)),
         untested=list(_untested(studies)),
         evidence=f"The lab keeps every measurement, as {words.listed(runs, 2)}. patchlab verify checks them."
         if runs
@@ -107,27 +106,32 @@ def _answer(studies: Sequence[ReportedRun], found: list[Comparison], outcome: Ou
     before, after = _sides(studies, found)
     tolerance = words.share(max(study.dataset.design.tolerance for study in studies))
     has_regressed = any(each.verdict is Verdict.REGRESSED and not each.confounded for each in found)
-    if outcome is Outcome.INVALID and (not has_regressed or any(study.warnings for study in studies)):
+    if outcome is Outcome.INVALID and (not has_regressed or _unfinished(studies)):
         return "These measurements cannot be trusted, so they say nothing about the change."
     if not found:
         return "Nothing was compared, since the change makes no difference to this machine."
 
-    def portion(verdict: Verdict) -> tuple[str, float]:
+    def portion(verdict: Verdict) -> tuple[str, str]:
         own = [each for each in found if each.verdict is verdict and not each.confounded]
         tests = "the one test" if len(found) == 1 else f"{len(own):,} of {len(found):,} tests"
-        return tests, abs(max(own, key=facts.size).change or 0) if own else 0
+        size = max((abs(each.change or 0) for each in own), default=0)
+        return tests, f"{size:,.{0 if size >= 0.02 else 1}%}" * bool(own)
 
     by = "up to " * (len(found) > 1)
     if has_regressed:
         tests, size = portion(Verdict.REGRESSED)
         rest = ", and some others cannot be trusted" * (outcome is Outcome.INVALID)
-        return f"With {after}, {tests} did worse than with {before}, by {by}{size:,.0%}{rest}."
+        return f"With {after}, {tests} did worse than with {before}, by {by}{size}{rest}."
     tests, size = portion(Verdict.IMPROVED)
-    gain = f", and {tests} did better, by {by}{size:,.0%}" if size else ""
+    gain = f", and {tests} did better, by {by}{size}" if size else ""
     if outcome is Outcome.PASSED:
         return f"With {after}, no test did more than {tolerance} worse than with {before}{gain}."
     loss = f"some work does more than {tolerance} worse with {after} than with {before}"
     return f"We cannot yet rule out that {loss}{gain}."
+
+
+def _unfinished(studies: Sequence[ReportedRun]) -> bool:
+    return any(study.evidence and not study.evidence.finished for study in studies)
 
 
 def _name(study: ReportedRun, found: Comparison) -> str:
@@ -166,9 +170,8 @@ def _outcome(found: Comparison) -> str:
 
 
 def _sureness(studies: Sequence[ReportedRun], found: list[Comparison], outcome: Outcome) -> Iterator[str]:
-    if outcome is Outcome.INVALID or not found:
-        is_unfinished = any(study.evidence and not study.evidence.finished for study in studies)
-        yield "Not sure: some or all of the measuring went wrong." + " It is unfinished." * is_unfinished
+    if outcome is Outcome.INVALID:
+        yield "Not sure: some of the measuring went wrong." + " It is unfinished." * _unfinished(studies)
         return
     least, most = min(each.rounds for each in found), max(each.rounds for each in found)
     times = words.counted(most, "time") if least == most else f"{least} to {most} times"
@@ -186,6 +189,8 @@ def _untested(studies: Sequence[ReportedRun]) -> Iterator[str]:
     yield from (text for label, text in _LIMITS.items() if label in labels or f"in part: {label}" in labels)
     if inert := list(dict.fromkeys(_short(arm, 30) for s in studies for _, arm in s.dataset.not_applicable)):
         yield f"Settings that can make no difference on this machine: {words.listed(inert, 3)}."
+    if lacking := [_short(name, 30) for study in studies for name in study.dataset.lacking]:
+        yield f"Tests that were run only before the change: {words.listed(lacking, 3)}."
     if left_out := sum(len(study.evidence.run.left_out) for study in studies if study.evidence):
         yield f"{words.counted(left_out, 'planned test')} that could not be run."
     yield "Other machines and other kinds of work, and whether the change is correct or secure."

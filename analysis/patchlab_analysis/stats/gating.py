@@ -35,6 +35,8 @@ def gate(analyses: Iterable[Analysis], accept_confounded: bool = False) -> GateR
     for analysis in analyses:
         if not analysis.comparisons:
             objections[Outcome.INVALID] += [f"{each.host}: {each.reason}" for each in analysis.dataset.faults]
+        if lacking := analysis.dataset.lacking:
+            objections[Outcome.INCONCLUSIVE].append(f"{name_some(lacking)}: only the baseline ran it.")
         for each in analysis.comparisons:
             for objection in _objections(each, analysis.dataset.design.tolerance, accept_confounded):
                 places[objection].append(", ".join(filter(None, (each.host, each.cell, each.arm))))

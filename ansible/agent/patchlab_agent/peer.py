@@ -62,26 +62,33 @@ def _answer(line: socket.socket, peer: PeerOrder, jobs: dict[str, JobOrder], wor
 
 def _generate(job: JobOrder, argv: list[str], processes: Processes) -> Json:
     answer: Json = {}
-    (busy, total), own = _ticks(), _childrens_seconds()
+    began, busy, own = time.monotonic(), _busy_seconds(), _childrens_seconds()
     try:
         answer["seconds"] = processes.run(argv, "step", job["tool"])
     except HostError as error:
         answer["failure"] = str(error)
     finally:
-        busy_now, total_now = _ticks()
+        busy, passed = _busy_seconds() - busy, time.monotonic() - began
         processes.end_all()
+    # A timed load also spends idle moments on starting and ending, which would hide a bottleneck.
+    loaded = job["asked"]["runtime"] if job["server"]["is_timed"] else passed
     threads = min(job["server"]["threads"], len(os.sched_getaffinity(0)))
     answer["cpu"] = {
-        "machine": (busy_now - busy) / max(total_now - total, 1),
-        "generator": (_childrens_seconds() - own) / threads / job["asked"]["runtime"],
+        "machine": busy / (os.cpu_count() or 1) / loaded,
+        "generator": (_childrens_seconds() - own) / threads / loaded,
     }
-    return answer | {suffix: read(processes.raw / f"step{suffix}") for suffix in (".out", ".err")}
+    return answer | {suffix: _unnamed(processes.raw / f"step{suffix}") for suffix in (".out", ".err")}
 
 
-def _ticks() -> tuple[int, int]:
-    """Of all CPUs: those that were not idle or waiting for a disk, and all."""
-    fields = [int(field) for field in (read("/proc/stat") or "").split()[1:9]]
-    return sum(fields) - fields[3] - fields[4], sum(fields)
+def _unnamed(file: Path) -> str:
+    """iperf3 prints the machine's name."""
+    return (read(file) or "").replace(f"Linux {os.uname().nodename} ", "Linux peer ")
+
+
+def _busy_seconds() -> float:
+    """Of all CPUs, the time in which they were not idle or waiting for a disk."""
+    ticks = [int(field) for field in (read("/proc/stat") or "").split()[1:9]]
+    return (sum(ticks) - ticks[3] - ticks[4]) / os.sysconf("SC_CLK_TCK")
 
 
 def _childrens_seconds() -> float:

@@ -14,6 +14,10 @@ function Set-ArmRegistry([string]$State, $Values) {
         if ($null -ne $found -and (Get-RegistryType $key $name) -notin 'REG_DWORD', 'REG_SZ') {
             Deny-Request "$($each.Key) is neither a DWORD nor a plain string, so it could not be put back"
         }
+        # Windows PowerShell would pass these to reg.exe as something else.
+        if ("$found" -match '"|\\$') {
+            Deny-Request "$($each.Key) holds a quote or ends in a backslash, so it could not be put back"
+        }
         $null = Set-Setting $State 'registry' $key $name $each.Value
     }
 }

@@ -12,6 +12,7 @@ from .grub import refuse_unwritable
 
 _TITLE = "patchlab arm:"  # The arm's arguments follow.
 _FOLDER = "/boot/grub2"
+_FOUND = "patchlab_default"  # In GRUB's environment, the default from before the first change.
 
 
 def has_hook() -> bool:
@@ -61,17 +62,29 @@ def require_fallback(own: str) -> None:
 
 def default_to(own: str) -> None:
     """Installing a kernel makes that the default, and `refresh` then puts it right."""
+    if not _found_default():
+        run("grub2-editenv", "-", "set", f"{_FOUND}={_default()['id']}")
 
 
 def refresh(own: str, kernel: str | None) -> bool:
-    if _default()["kernel"] == kernels()[own]:
+    if _default()["kernel"] == kernels()[own] and run("grubby", "--default-index").strip():
         return False
     run("grub2-set-default", next(entry["id"] for entry in _entries() if entry["kernel"] == kernels()[own]))
     return True
 
 
 def release(own: str) -> None:
-    refresh(own, None)
+    """The host may have had a newer kernel waiting for its next boot."""
+    ids = [entry["id"] for entry in _entries()]
+    if (found := _found_default()) in ids:
+        run("grub2-set-default", found)
+    else:
+        refresh(own, None)
+    run("grub2-editenv", "-", "unset", _FOUND)
+
+
+def _found_default() -> str:
+    return "".join(re.findall(rf"^{_FOUND}=(.*)", run("grub2-editenv", "-", "list"), re.MULTILINE))
 
 
 def rebuild_initramfs() -> None:
@@ -79,7 +92,7 @@ def rebuild_initramfs() -> None:
 
 
 def _default() -> dict[str, str]:
-    index = run("grubby", "--default-index").strip()
+    index = run("grubby", "--default-index").strip() or "0"  # As GRUB does, if the saved one is gone.
     for entry in _listed():
         if entry["index"] == index:
             return entry

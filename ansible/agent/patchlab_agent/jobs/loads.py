@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..protocol.batch import PeerOrder
-from ..system import HostError, Json
+from ..system import HostError, Json, read
 from .processes import Processes, Runner
 
 LOOPBACK = "127.0.0.1"
@@ -38,6 +38,9 @@ def load_for(processes: Processes, peer: PeerOrder | None, key: str, outcome: Js
             yield _Peer(line, {"token": peer["token"], "job": key}, processes, outcome)
         except HostError as error:
             raise HostError(_unnamed(str(error), own, other)) from None
+        finally:
+            for file in (*processes.raw.glob("*.out"), *processes.raw.glob("*.err")):
+                file.write_text(_unnamed(read(file) or "", own, other) + "\n", encoding="utf-8")
 
 
 def _free(address: str, port: int) -> int:
@@ -59,7 +62,6 @@ def _unnamed(text: str, own: str, other: str) -> str:
 class _Peer:
     def __init__(self, line: socket.socket, request: Json, processes: Processes, outcome: Json) -> None:
         self.line, self.request, self.processes, self.outcome = line, request, processes, outcome
-        self.addresses = line.getsockname()[0], line.getpeername()[0]
 
     def run(self, argv: list[str], name: str, title: str) -> float:
         """The peer has the job from the controller, and is told only which step to take."""
@@ -72,8 +74,7 @@ class _Peer:
             raise HostError(f"the peer was lost during {title}") from None
         for suffix in (".out", ".err"):
             if text := answer.get(suffix):
-                file = self.processes.raw / f"{name}{suffix}"
-                file.write_text(_unnamed(text, *self.addresses), encoding="utf-8")
+                (self.processes.raw / f"{name}{suffix}").write_text(text, encoding="utf-8")
         if "failure" in answer:
             raise HostError(f"on the peer, {answer['failure']}")
         self.outcome["peer"] = answer["cpu"]

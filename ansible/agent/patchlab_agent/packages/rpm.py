@@ -46,7 +46,8 @@ def _query(*arguments: str | Path) -> Iterator[tuple[str, str]]:
     for line in _rpm("--query", f"--queryformat={_FIELDS}", *arguments).splitlines():
         name, version, release, provides = line.split("\t")
         if name != "gpg-pubkey":
-            is_kernel, is_foreign = "installonlypkg(kernel" in provides, release.endswith(".i686")
+            is_kernel = name == "kernel" or "installonlypkg(kernel" in provides
+            is_foreign = release.endswith(".i686")
             yield (
                 f"{name}-{release}" if is_kernel else name + ".i686" * is_foreign,
                 version.removeprefix("0:"),

@@ -60,6 +60,7 @@ class ServerOrder(TypedDict):
     warm: list[str]
     stop: list[str]
     threads: int
+    is_timed: bool
 
 
 class _Serving(TypedDict, total=False):

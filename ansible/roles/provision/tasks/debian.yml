@@ -8,6 +8,13 @@
     mode: "0644"
   when: provision_survey.updates_itself and not provision_only_tools
 
+# A job starts a private instance. A server that the host had already is not among these, and is left alone.
+- name: Keep the servers that are about to be installed from starting, even if this play is cut off
+  ansible.builtin.command:  # noqa: command-instead-of-module (one call for all, which an emulated host is slow at)
+    argv: "{{ ['systemctl', 'mask'] + provision_new_servers }}"
+  changed_when: true
+  when: provision_new_servers | length > 0
+
 - name: Install the tools from the host's own sources
   ansible.builtin.apt:
     name: "{{ provision_survey.missing_packages }}"
@@ -43,12 +50,13 @@
         files: "{{ provision_pinned.sha256 }}"
         cache: "{{ provision_pinned.cache }}"
 
-# A job starts a private instance. One that the host had already is not among these, and is left alone.
-- name: Keep the servers that were just installed from running
-  ansible.builtin.command:  # noqa: command-instead-of-module (one call for all, which an emulated host is slow at)
-    argv: "{{ ['systemctl', 'disable', '--now'] + provision_survey.missing_packages | intersect(host_system.servers) }}"
+- name: Leave those servers disabled
+  ansible.builtin.shell:
+    cmd: >-
+      set -- {{ provision_new_servers | map('quote') | join(' ') }};
+      systemctl unmask "$@" && systemctl disable --now "$@"
   changed_when: true
-  when: provision_survey.missing_packages | intersect(host_system.servers) | length > 0
+  when: provision_new_servers | length > 0
 
 - name: Let arms set kernel arguments
   when: not provision_survey.boot_hook and not provision_only_tools
