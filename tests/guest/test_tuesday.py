@@ -25,7 +25,7 @@ STUDY = {
     "arms": {"accepted": {}},
     "devices": {"nvme": {}, "ram": {"ram": "16MiB"}},
     "workloads": {"reads": {"kind": "fio", "file": "paced.fio", "writes": False}},
-    "rounds": {"min": 2, "max": 3},  # Throttled figures can tie, and then it takes three.
+    "rounds": {"min": 4, "max": 6},
     "margin": "40%",
     "tolerance": "40%",
 }

@@ -89,7 +89,7 @@ def test_a_server_listens_on_loopback_alone_and_never_at_the_hosts_own_port(benc
 
 def test_a_warm_up_that_fails_spoils_the_cell(bench):
     job = bench.job(workload := SHORT | {"test": "redis"})
-    job.server.warm = ["sh", "-c", "ln -s /bin/false redis-benchmark; PATH=$PWD:$PATH exec sh job.sh warm"]
+    job.server.warm = ["sh", "-c", "ln -s /bin/false redis-benchmark; PATH=.:$PATH exec sh job.sh warm"]
     bench.run(job)
     with pytest.raises(InputError, match="the warm-up"):
         bench.measure_again(workload)
