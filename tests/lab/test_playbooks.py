@@ -19,7 +19,7 @@ from tests.lab.runs import processes_naming, wait_for
 pytestmark = pytest.mark.slow
 
 LOCAL = paths.inventories()["local"]
-NOT_FOR_TEST_HOSTS = {"boot-server.yml", "jenkins.yml"}
+NOT_FOR_TEST_HOSTS = {"boot-server.yml", "jenkins.yml", "peer.yml"}
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ CHANGES = {
         "report-files/report.css",
         "zoom",
     ),
-    "sentence": ("report/summary.py", "Compared with", "Held against", "report.html", "Held against"),
+    "sentence": ("report/headlines.py", "Compared with", "Held against", "report.html", "Held against"),
     "metric": (
         "archive/figures.py",
         "self.figures[cell.id] = figures",

@@ -22,7 +22,7 @@ STUDY = {
     "arms": {"accepted": {}},
     "devices": {"scratch": {"file_size": "4MiB"}},
     "workloads": {"small": READ, "deep": READ | {"queue_depth": 8}},
-    "rounds": 3,
+    "rounds": 4,
 }
 SMALL, DEEP = "scratch/small/fio", "scratch/deep/fio"
 
