@@ -70,7 +70,7 @@ workloads:
     idle: 1min
   mixed-random: {<<: *mixed, pattern: random, block_size: 4k, queue_depth: 4}
 
-rounds: {min: 3, max: 6}
+rounds: {min: 4, max: 9}
 
 claims:
   m10-burst-read:

@@ -99,7 +99,7 @@ UNREADABLE = """() => [...document.querySelectorAll('body *')].filter(each => {
 def site(tmp_path_factory, patchlab):
     """Every kind of page, by name."""
     folder = tmp_path_factory.mktemp("pages")
-    evidence = load(build(folder / "archive", effect=-0.3))
+    evidence = load(build(folder / "run", effect=-0.3))
     reports = {
         "archive": [(evidence, stats.analyse(evidence.dataset))],
         "one": [(None, analysis({"only": -0.2}))],

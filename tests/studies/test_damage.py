@@ -42,7 +42,7 @@ def test_damage(plan, name):
         except InputError as error:
             messages.append(str(error))
         else:
-            assert Plan.model_validate_json(planned.model_dump_json()) == planned
+            assert Plan.model_validate_json(planned.model_dump_json()).model_dump() == planned.model_dump()
             assert describe(planned, all_jobs=True).encode()
     assert 0 < len(messages) < 40
     assert all(re.match(r"study\.yml:\d+: ", message) for message in messages)

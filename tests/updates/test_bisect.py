@@ -73,7 +73,7 @@ def test_it_goes_on_where_it_was_stopped_and_a_step_is_no_ground_for_accepting(p
         in pending.command("bisect", "run").stdout
     )
     assert pending.ask("bisect", "run")["culprit"] == "ee_2"
-    assert len(pending.boots) == 3 * 6
+    assert len(pending.boots) == 3 * 8
     assert "margin" in pending.command("accept", "run-bisect/first-3-try-1", status=4).stdout
 
 

@@ -72,12 +72,12 @@ def fails_to_boot(lab):
 
 def regresses_and_is_interrupted(lab):
     def speed(applied, host, cell, step):
-        if step.round == 4:
+        if step.round == 5:
             raise LabError("the power failed")
         return 0.5 if applied else 1
 
     lab.speed = speed
-    lab.run("first", "--rounds", "5", status=1)
+    lab.run("first", "--rounds", "6", status=1)
 
 
 @slow
