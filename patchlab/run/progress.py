@@ -21,10 +21,11 @@ from patchlab_analysis.report import terminal
 
 
 def time_left(seconds: float) -> str:
+    """An upper bound, since a run may stop at any look."""
     hours, minutes = divmod(round(seconds / 60), 60)
     if seconds < 90:
-        return f"about {max(0, round(seconds / 5) * 5)} s left"
-    return f"about {hours} h {minutes} min left" if hours else f"about {minutes} min left"
+        return f"up to {max(0, round(seconds / 5) * 5)} s left"
+    return f"up to {hours} h {minutes} min left" if hours else f"up to {minutes} min left"
 
 
 class _TimeLeft(progress.ProgressColumn):

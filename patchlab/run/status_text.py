@@ -125,7 +125,7 @@ def _doing(run: RunStatus, host: HostStatus) -> str:
         f"round {host.round} of at most {run.plan.record.looks[-1]}, arm {host.arm}" if host.arm else "",
         f"measuring, probably {host.cell}" if host.cell else host.doing,
         f"{words.counted(host.boots, 'boot')} done",
-        f"{time_left(host.seconds_left)} at most" if host.seconds_left is not None else "",
+        time_left(host.seconds_left) if host.seconds_left is not None else "",
     ]
     return "; ".join(filter(None, parts))
 

@@ -99,7 +99,7 @@ def test_failing_hosts_are_set_aside_and_released_while_the_others_finish(tmp_pa
     set_aside, log = drive(runners)
     assert set_aside == ["lost", "refusing"]
     assert "refusing: set aside: refused: it is the system disk" in log
-    assert re.search(r"good round 5/5, [ab]: about \d+ s left", log)
+    assert re.search(r"good round 5/5, [ab]: up to \d+ s left", log)
     assert runners[0].power_cycles == [False, True, True, True]
     assert len(runners[2].archive.boots("good")) == 10
     assert all(runner.released.is_set() for runner in runners)

@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import bcrypt
 from pyghmi.ipmi.bmc import Bmc
@@ -17,7 +18,7 @@ def free_port(kind=socket.SOCK_STREAM):
         return probe.getsockname()[1]
 
 
-def sushy(tool, folder, port, *driver):
+def sushy(folder, port):
     """The emulator's command, and the host variables that reach it."""
     key, certificate, users = folder / "bmc.key", folder / "bmc.pem", folder / "bmc.users"
     subject = ["-subj", "/CN=bmc", "-addext", "subjectAltName=IP:127.0.0.1"]
@@ -26,7 +27,7 @@ def sushy(tool, folder, port, *driver):
     users.write_text(f"{USER}:{bcrypt.hashpw(CANARY.encode(), bcrypt.gensalt(4)).decode()}\n")
     settings = {"AUTH_FILE": str(users), "STATE_DIR": str(folder / "sushy")}
     (folder / "sushy.conf").write_text("".join(f"SUSHY_EMULATOR_{k} = {v!r}\n" for k, v in settings.items()))
-    command = [tool("sushy") / "bin/sushy-emulator", "--config", folder / "sushy.conf", *driver]
+    command = [Path(sys.executable).with_name("sushy-emulator"), "--config", folder / "sushy.conf", "--fake"]
     command += ["-i", "127.0.0.1", "-p", port, "--ssl-certificate", certificate, "--ssl-key", key]
     variables = {"bmc_address": f"127.0.0.1:{port}", "bmc_user": USER, "bmc_ca_path": str(certificate)}
     return list(map(str, command)), variables | {"patchlab_power": "redfish"}

@@ -61,8 +61,8 @@ def test_ipmi_changes_nothing_twice_or_in_check_mode(play, ipmi):
 
 
 @pytest.mark.rehearsal
-def test_redfish_checks_the_certificate_and_waits_for_a_slow_bmc(play, tool, tmp_path):
-    command, host = sushy(tool, tmp_path, free_port(), "--fake")
+def test_redfish_checks_the_certificate_and_waits_for_a_slow_bmc(play, tmp_path):
+    command, host = sushy(tmp_path, free_port())
 
     def ask(path):
         account = {"Authorization": f"Basic {b64encode(f'{USER}:{CANARY}'.encode()).decode()}"}
