@@ -52,15 +52,18 @@ def _answer(line: socket.socket, peer: PeerOrder, jobs: dict[str, JobOrder], wor
     place = environment(line.getpeername()[0], peer["port"] + 1, line.getsockname()[0])
     with line.makefile("rb") as stream:
         while hmac.compare_digest((asked := json.loads(stream.readline(4096)))["token"], peer["token"]):
-            job = jobs[asked["job"]]
-            for name, text in job["files"].items():
-                (work / Path(name).name).write_text(text, encoding="utf-8")
-            argv = job["server"]["warm"] if asked["step"] == "warm" else job["argv"]
-            answer = _generate(job, argv, Processes(work, work, job["timeout"], place))
+            try:
+                answer = _generate(jobs[asked["job"]], asked["step"], work, place)
+            except Exception as error:  # The host's record is the only place where anyone would read it.
+                answer = {"failure": f"{type(error).__name__}: {error}"}
             line.sendall(json.dumps(answer).encode() + b"\n")
 
 
-def _generate(job: JobOrder, argv: list[str], processes: Processes) -> Json:
+def _generate(job: JobOrder, step: str, work: Path, place: dict[str, str]) -> Json:
+    for name, text in job["files"].items():
+        (work / Path(name).name).write_text(text, encoding="utf-8")
+    argv = job["server"]["warm"] if step == "warm" else job["argv"]
+    processes = Processes(work, work, job["timeout"], place)
     answer: Json = {}
     began, busy, own = time.monotonic(), _busy_seconds(), _childrens_seconds()
     try:
