@@ -87,8 +87,13 @@ def job_order(job: Job) -> "JobOrder":
         "idle": job.idle,
         "asked": job.asked.model_dump(mode="json"),
     }
-    if job.server:
-        order["server"] = {"warm": job.server.warm, "stop": job.server.stop, "threads": job.server.threads}
+    if server := job.server:
+        order["server"] = {
+            "warm": server.warm,
+            "stop": server.stop,
+            "threads": server.threads,
+            "is_timed": server.is_timed,
+        }
     return order
 
 
