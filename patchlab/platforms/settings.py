@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from patchlab.config.typed import Name, Text
+from patchlab.config.typed import Text
+from patchlab.config.values import Name
 
 _HIVE = re.compile(r"(HKLM:?|HKEY_LOCAL_MACHINE)\\", re.IGNORECASE)
 # A proof shows every arm's value, and so would publish the host's own.

@@ -100,12 +100,12 @@ def _of_host(archive: Archive, plan: Plan, name: str, state: State) -> HostStatu
         now = read_record(Activity, stage.activity)
     except InputError:
         return HostStatus(name, boots, "starting" if state == "running" else "not begun", is_held=held)
-    place = (now.step.round, now.step.arm) if now.step else (None, None)
+    number, arm = (now.step.round, now.step.arm) if now.step else (None, None)
     if state != "running":
-        return HostStatus(name, boots, "stopped", *place, is_held=held)
+        return HostStatus(name, boots, "stopped", number, arm, is_held=held)
     left = now.ends_by and max(0, round((now.ends_by - datetime.now(UTC)).total_seconds()))
     return HostStatus(
-        name, boots, now.doing, *place, _cell(plan, name, now), left, held or now.doing != "released"
+        name, boots, now.doing, number, arm, _cell(plan, name, now), left, held or now.doing != "released"
     )
 
 
