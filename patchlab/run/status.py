@@ -103,7 +103,7 @@ def _of_host(archive: Archive, plan: Plan, name: str, state: State) -> HostStatu
     number, arm = (now.step.round, now.step.arm) if now.step else (None, None)
     if state != "running":
         return HostStatus(name, boots, "stopped", number, arm, is_held=held)
-    left = now.ends_by and max(0, round((now.ends_by - datetime.now(UTC)).total_seconds()))
+    left = max(0, round((now.ends_by - datetime.now(UTC)).total_seconds())) if now.ends_by else None
     return HostStatus(
         name, boots, now.doing, number, arm, _cell(plan, name, now), left, held or now.doing != "released"
     )
