@@ -1,8 +1,10 @@
 """Two builds of a real program on `local`: the run, its profiles, and the commit between them."""
 
 import json
+import os
 import shutil
 from functools import partial
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -13,6 +15,8 @@ from tests.audit.lab import failure, replace, reseal
 from tests.causes.program import BUILD, built, history, source
 
 pytestmark = pytest.mark.guest  # No guest, but they time a program, and so need the cores to themselves.
+
+PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +38,7 @@ def lab(patchlab, tmp_path_factory):
     return folder, command
 
 
+@pytest.mark.skipif(os.geteuid() != 0 and int(PARANOID.read_text()) > 1, reason="only root may profile here")
 def test_a_planted_function_comes_first_and_its_profiles_are_no_measurement(lab):
     folder, command = lab
     (cell,) = json.loads(command("explain", "run", "-i", "local", "--rounds", 4, "--json").stdout)["cells"]

@@ -111,7 +111,7 @@ def site(tmp_path_factory, patchlab):
                 ),
             )
         ],
-        "many": [(None, matrix(50, labels=VIRTUAL))],
+        "many": [(None, matrix(50, labels=VIRTUAL, rounds=8))],
     }
     for name, results in reports.items():
         report.write(results, folder / name)
