@@ -127,3 +127,13 @@ class Patch(Strict):
     def is_of_kernel(self, file: File) -> bool:
         """Such a package is installed beside other kernels, and counts only while its kernel runs."""
         return bool(self.kernel and self.kernel in (file.package or ""))
+
+    def is_replaced_by(self, later: list["Patch"]) -> bool:
+        """Whether a host with those is in the same state with this patch as without it."""
+        packages = {file.package for patch in later for file in patch.files}
+        return (
+            self.platform.patches_come_off
+            and not (self.microcode or self.kernel_arguments or self.expect)
+            and (not self.kernel or any(patch.kernel for patch in later))
+            and all(file.package in packages or self.is_of_kernel(file) for file in self.files)
+        )

@@ -65,7 +65,12 @@ class Trial:
 
     def other_differences(self, arm: str) -> list[str]:
         """How the arm differs from the baseline, besides adding patches."""
-        lacking = [f"lacking {name}" for name in self.applied(self.baseline) if name not in self.applied(arm)]
+        added = [self.applied(arm)[name] for name in self.added(arm)]
+        lacking = [
+            f"lacking {name}"
+            for name, patch in self.applied(self.baseline).items()
+            if name not in self.applied(arm) and not patch.is_replaced_by(added)
+        ]
         return other_differences(self.study.arms[self.baseline], self.study.arms[arm]) + lacking
 
     def note_in(self, state: UpdateState, name: str) -> TrialRecord:

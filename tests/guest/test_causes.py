@@ -87,7 +87,7 @@ def test_a_step_is_taken_over_debians_own_kernels(command, tmp_path):
     arms = {"old": {}, "new": {"patches": {"applied": ["linux-6.1.195-cloud"]}}}
     guest = regressed(command, tmp_path, arms, workload)
     arguments = [sys.executable, "-m", "patchlab", "bisect", "run", "--versions", *guest]
-    with subprocess.Popen(arguments, cwd=tmp_path) as searching:
+    with subprocess.Popen(["env", "--default-signal=INT", *arguments], cwd=tmp_path) as searching:
         while searching.poll() is None and not list(tmp_path.glob("run-versions/first-*/bagit.txt")):
             time.sleep(0.5)
         searching.send_signal(signal.SIGINT)

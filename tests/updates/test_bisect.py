@@ -7,6 +7,7 @@ import pytest
 from patchlab.causes.search import BisectStep, search
 from patchlab.errors import LabError
 from patchlab.patches import catalogue
+from patchlab.patches.model import Patch
 from tests.lab.runs import files
 from tests.updates.lab import DEEP, SMALL
 from tests.updates.repository import package
@@ -213,3 +214,21 @@ def test_the_releases_of_a_package_are_searched_with_those_that_go_with_them(deb
         "aa",
         "bb",
     ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_replaced"),
+    [
+        ({"files": ["aa"]}, {"files": ["aa", "bb"]}, True),
+        ({"files": ["aa", "bb"]}, {"files": ["aa"]}, False),
+        ({"files": ["aa"], "kernel_arguments": ["quiet"]}, {"files": ["aa"]}, False),
+        ({"files": ["linux-image-1"], "kernel": "1"}, {"files": ["linux-image-2"], "kernel": "2"}, True),
+        ({"files": ["linux-image-1"], "kernel": "1"}, {"files": ["aa"]}, False),
+    ],
+)
+def test_an_arm_may_replace_a_patch_of_the_baseline_but_not_drop_it(old, new, is_replaced):
+    def patch(stated):
+        files = [{"package": name, "version": "1", "sha256": "0" * 64} for name in stated["files"]]
+        return Patch.model_validate(stated | {"os": "linux", "files": files})
+
+    assert patch(old).is_replaced_by([patch(new)]) == is_replaced
