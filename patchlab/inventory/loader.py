@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import yaml
 from pydantic import ValidationError
 
 from patchlab import paths, private
@@ -19,6 +20,7 @@ from patchlab_analysis.errors import InputError
 
 GROUP = "test_hosts"
 _FOLDER = "boot_server_folder"
+_GUEST = "power_guest_"
 
 Place = Callable[..., Node]  # From a host and some of its variables, to where those are set.
 
@@ -61,6 +63,7 @@ def load_inventory(
             cause = f"{host.name} is this machine, which a study must not reboot"
             raise place(host.name).mistake([], cause, f"Set `{PREFIX}managed: false`.")
         _require_roles(place, host)
+        _require_guest_hardware(place, host.name, variables[host.name])
     _refuse_one_machine_twice(place, hosts, real)
     folders = {name: str(own[_FOLDER]) for name, own in variables.items() if _FOLDER in own}
     return Inventory(path, hosts, {name: str(address) for name, address in addresses.items()}, local, folders)
@@ -127,6 +130,16 @@ def _require_roles(place: Place, host: Host) -> None:
         else:
             continue
         raise place(host.name, PREFIX + "roles").mistake([PREFIX + "roles"], cause, advice)
+
+
+def _require_guest_hardware(place: Place, name: str, variables: dict[str, Any]) -> None:
+    """Ansible would pass over a misspelt variable, and the run would measure another machine."""
+    specs = yaml.safe_load((PLAYBOOKS / "roles/power/meta/argument_specs.yml").read_bytes())
+    known = [key for entry in specs["argument_specs"].values() for key in entry.get("options", {})]
+    for key in (key for key in variables if key.lower().startswith(_GUEST)):
+        if key not in known or (key == _GUEST + "cpu" and str(variables[key]).isdigit()):
+            advice = f"Use {_GUEST}cpu for the model, {_GUEST}cpus for their number, or {_GUEST}memory."
+            raise place(name, key).mistake([key], "a guest has no such hardware", advice)
 
 
 def _refuse_one_machine_twice(place: Place, hosts: list[Host], addresses: dict[str, Address]) -> None:

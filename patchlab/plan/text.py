@@ -144,10 +144,10 @@ def _cost(estimate: TimeEstimate, unit: str) -> str:
 
 def _disk(disk: DiskUse) -> tuple[str, ...]:
     doubt = "" if disk.size_known else ", and its conditioning: the inventory gives no `size`"
-    absorbs = f"absorbs about {_bytes(disk.bytes_written)}{doubt}"
-    absorbs = "receives an image" if disk.imaged else absorbs
+    writes = f"takes about {_bytes(disk.bytes_written)} of writes{doubt}"
+    writes = "receives an image" if disk.imaged else writes
     written = disk.erased or disk.bytes_written
-    return disk.name, disk.label, "WILL BE ERASED" if disk.erased else "", absorbs if written else "only read"
+    return disk.name, disk.label, "WILL BE ERASED" if disk.erased else "", writes if written else "only read"
 
 
 def _duration(seconds: float) -> str:

@@ -77,6 +77,8 @@ def test_limit_chooses_among_the_test_hosts_in_one_more_call(tmp_path, monkeypat
         ("    two:", "    two: {ansible_connection: local}", "lab.yml:11: two is this machine"),
         ("    two:", "    localhost:", "lab.yml:11: localhost is this machine"),
         (LAB, "", "is empty"),
+        ("    two:", "    two: {power_guest_cpu_count: 1}", "lab.yml:11: .*no such hardware"),
+        ("    two:", "    two: {power_guest_cpu: 1}", "lab.yml:11: .*cpus for their number"),
         ("    two:", "    two: {patchlab_mac: 52:54:00:12:34:56}", "lab.yml:11: .*write it in quotes"),
         ("    two:", "    two: {patchlab_slots: [{serial: S}]}", "lab.yml:11: .*`erasable: true`"),
         ("    two:", "    two: {patchlab_slots: [{serial: S, erasable: yes}]}", "needs patchlab_mac"),

@@ -116,7 +116,7 @@ def test_the_factorial_study_crosses_every_level():
 
 def test_the_text_shows_what_is_erased_left_out_and_refused():
     output = patchlab("plan", "pcper-2018").stdout
-    assert re.search(r"900p +serial REPLACE-900P +WILL BE ERASED +absorbs about [\d.]+ TiB", output)
+    assert re.search(r"900p +serial REPLACE-900P +WILL BE ERASED +takes about [\d.]+ TiB of writes", output)
     assert "cannot poll for completions on Windows:\n    900p/4k-completion-polled/fio" in output
     assert re.search(r"slot 2 +serial REPLACE-SYSTEM-3 +WILL BE ERASED +receives an image", output)
     assert "pair each module" in " ".join(patchlab("plan", "anandtech-2018").stdout.split())
