@@ -216,6 +216,20 @@ def test_the_releases_of_a_package_are_searched_with_those_that_go_with_them(deb
     ]
 
 
+@slow
+def test_releases_are_searched_between_two_arms_that_each_apply_one(debian, repository):
+    repository.publish(*(package("aa", str(n), {"usr/bin/aa": b""}) for n in range(2, 9)))
+    for number in (2, 8):
+        debian.command("patch", "add", f"aa-{number}", repository.folder / f"pool/aa_{number}.deb")
+    debian.study(
+        arms={name: {"patches": {"applied": [f"aa-{n}"]}} for name, n in (("accepted", 2), ("b", 8))}
+    )
+    debian.speed = lambda applied, *_: 0.5 if applied[-1][-1] in "5678" else 1
+    debian.facts = {"package.aa": "1"}
+    debian.command("run", "own", "--out", "run")
+    assert debian.ask("bisect", "run", "--versions")["culprit"] == "aa 5"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "is_replaced"),
     [
