@@ -143,7 +143,8 @@ def make_plan(
             for text in near_misses(arm.kernel_arguments)
         ],
     )
-    plan.warnings += too_few_rounds(plan)
+    if not explains:  # Profiles get no verdict.
+        plan.warnings += too_few_rounds(plan)
     return plan
 
 
