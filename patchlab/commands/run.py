@@ -85,7 +85,9 @@ def command(
     terminal.show_run(run.plan.record, analysis, console)
     terminal.say(console, headline([analysis]), "bold")
     console.out(
-        f"Archive  {run.archive.root}\nReport   {run.archive.report_folder / 'report.html'}", highlight=False
+        f"Archive  {run.archive.root}\nSummary  {run.archive.report_folder / 'summary.html'}\n"
+        f"Report   {run.archive.report_folder / 'report.html'}",
+        highlight=False,
     )
     if any(comparison.verdict == Verdict.INVALID for comparison in analysis.comparisons):
         raise SystemExit(ExitStatus.INVALID)

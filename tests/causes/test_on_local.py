@@ -57,6 +57,7 @@ def test_a_planted_function_comes_first_and_its_profiles_are_no_measurement(lab)
     profiles = Archive(folder / "run-explain")
     assert profiles.run().explains.run == Archive(folder / "run").run().id
     assert ";planted " in next(profiles.report_folder.rglob("new.folded")).read_text()
+    assert "do not judge the change" in (profiles.report_folder / "summary.txt").read_text()
     flame = ElementTree.parse(profiles.report_folder / "report-files" / "plot-01.svg")
     assert {element.tag.rpartition("}")[2] for element in flame.iter()} == {
         "svg",

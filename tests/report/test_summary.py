@@ -7,6 +7,7 @@ import pytest
 from patchlab.paths import BUNDLE
 from patchlab_analysis import report, stats
 from patchlab_analysis.dataset import Fault
+from patchlab_analysis.measurement import ON_LOOPBACK
 from tests.report.examples import VIRTUAL, analysis, cell, dataset
 
 OURS = re.findall(r"^\| ([a-z][a-z ]+) \|", (BUNDLE / "docs/glossary.md").read_text(), re.MULTILINE)
@@ -82,3 +83,9 @@ def test_a_change_that_does_nothing_here_asks_for_no_more_measuring(tmp_path):
         False,
         False,
     )
+
+
+def test_load_from_the_same_machine_is_among_the_limits(tmp_path):
+    found = dataset({"a": -0.3})
+    found.notes.append(f"lab-1: a: {ON_LOOPBACK} (every boot)")
+    assert "Requests over a network" in summary(stats.analyse(found), tmp_path)[1]

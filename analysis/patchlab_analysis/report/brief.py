@@ -7,6 +7,7 @@ from textwrap import shorten
 from patchlab_analysis import stats
 from patchlab_analysis.comparisons import Comparison, Verdict
 from patchlab_analysis.dataset import BY_PROCESS
+from patchlab_analysis.measurement import ON_LOOPBACK
 from patchlab_analysis.report import facts, words
 from patchlab_analysis.report.plots.forest import Scale
 from patchlab_analysis.report.study import ReportedRun
@@ -26,6 +27,11 @@ _NEXT = {
     Outcome.PASSED: ["As far as speed goes, the change can go ahead."],
 }
 _NEXT_IF_MOOT = ["To learn what it costs, measure a machine that it changes."]
+_NEXT_IF_PROFILED = ["Decide by the summary of the run that these measurements explain."]
+_HOW_TO_READ = (
+    "The upright line is no change, and left of it is worse. "
+    "Each dot's line spans the likely range, and the grey band is too small to matter."
+)
 _LIMITS = {
     "virtual host": "Real hardware. The figures are from a virtual machine, and a real one may differ a lot.",
     "rehearsal": "A real system: this was a rehearsal on a stand-in.",
@@ -67,13 +73,13 @@ def brief(studies: Sequence[ReportedRun]) -> Brief:
     runs = [
         f"{s.name} of {s.evidence.run.started:%Y-%m-%d} ({s.evidence.run.id})" for s in studies if s.evidence
     ]
-    return Brief(
+    page = Brief(
         title=", ".join(study.name for study in studies),
         question=_short(next((study.evidence.run.question for study in studies if study.evidence), ""), 200),
         answer=_answer(studies, found, outcome),
         rows=rows,
         scale=Scale.of([each for _, each, _ in rows], max(study.dataset.design.margin for study in studies)),
-        caption=f"{some}A line spans the likely range, and the grey band is too small to matter.",
+        caption=some + _HOW_TO_READ,
         next_steps=_NEXT_IF_MOOT if is_moot else _NEXT[outcome],
         sureness=["No figure was compared."] if is_moot else list(_sureness(studies, found, outcome)),
         untested=list(_untested(studies)),
@@ -81,6 +87,11 @@ def brief(studies: Sequence[ReportedRun]) -> Brief:
         if runs
         else "The figures are from files that were given to patchlab. It cannot check how they were made.",
     )
+    if any(study.evidence and study.evidence.run.explains for study in studies):
+        answer = "These measurements look for where the time goes. They do not judge the change."
+        sureness = ["The full report gives the likely range of each function's cost."]
+        return replace(page, answer=answer, rows=[], next_steps=_NEXT_IF_PROFILED, sureness=sureness)
+    return page
 
 
 def _short(text: str, most: int = 60) -> str:
@@ -136,7 +147,9 @@ def _unfinished(studies: Sequence[ReportedRun]) -> bool:
 
 def _name(study: ReportedRun, found: Comparison) -> str:
     cell = study.dataset.cells[found.cell]
-    name = f"{cell.workload} on {cell.device}" if cell.workload and cell.device else cell.workload or cell.id
+    name = cell.workload or cell.id
+    if cell.workload and cell.device and len({each.device for each in study.dataset.cells.values()}) > 1:
+        name += f" on {cell.device}"
     name += f", with {found.arm}" * (len(study.arms) > 2) + f", {found.host}" * (len(study.dataset.hosts) > 1)
     return f"{_short(name, 70)} ({_short(words.metric(found.metric), 30)})"
 
@@ -179,7 +192,7 @@ def _sureness(studies: Sequence[ReportedRun], found: list[Comparison], outcome: 
     if any(each.confounded for each in found):
         yield "The two states did not take turns, so something else may have changed between them."
     elif outcome is not Outcome.INCONCLUSIVE:
-        yield "If this answer were wrong, chance alone would give it at most about 1 time in 20."
+        yield "Chance alone misleads us at most about 1 time in 20. Each size is only an estimate."
     else:
         yield "The measurements vary too much, or are too few, for a firm answer."
 
@@ -193,4 +206,6 @@ def _untested(studies: Sequence[ReportedRun]) -> Iterator[str]:
         yield f"Tests that were run only before the change: {words.listed(lacking, 3)}."
     if left_out := sum(len(study.evidence.run.left_out) for study in studies if study.evidence):
         yield f"{words.counted(left_out, 'planned test')} that could not be run."
-    yield "Other machines and other kinds of work, and whether the change is correct or secure."
+    if any(ON_LOOPBACK in note for study in studies for note in study.dataset.notes):
+        yield "Requests over a network. They came from the same machine, which adds to its work."
+    yield "Other machines, other kinds or amounts of work, and whether the change is correct or secure."

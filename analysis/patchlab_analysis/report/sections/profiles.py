@@ -12,7 +12,8 @@ BLIND_SPOTS = (
     "These profiles are taken by a timer, which cannot fire while interrupts are off. That time, which "
     "includes entering and leaving the kernel, is put on the function that turns them on again. Time spent "
     "waiting is not shown, and cold caches slow many functions a little. Each interval holds by itself, "
-    "with 95% confidence."
+    "with 95% confidence. One that includes zero may be noise, and more rounds narrow it. Only the largest "
+    "are listed. A name in brackets is all of a program or library that has no symbols."
 )
 NUMERIC = ("Before", "Added", "Interval")
 
