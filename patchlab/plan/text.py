@@ -111,6 +111,7 @@ def _host(plan: Plan, name: str, likely: Forecast | None) -> Iterable[str]:
         *([f"At least {_cost(least, unit)}."] if least != most else []),
         *([_likely(likely, unit)] if likely and least != most else []),
         f"{'At most ' if least != most else ''}{_cost(most, unit)}: {parts}.",
+        *(["These times leave out the installing of servers."] if plan.generators else []),
         *(["The budget may end the run before its last round."] if most.hours > (plan.hours or 1e9) else []),
         *(_detectable(likely) if likely else []),
         *_columns([_disk(disk) for disk in most.disks]),

@@ -124,6 +124,7 @@ def _doing(run: RunStatus, host: HostStatus) -> str:
     parts = [
         f"round {host.round} of at most {run.plan.record.looks[-1]}, arm {host.arm}" if host.arm else "",
         f"measuring, probably {host.cell}" if host.cell else host.doing,
+        "installing tools can take many minutes" * (host.doing == "provisioning"),
         f"{words.counted(host.boots, 'boot')} done",
         time_left(host.seconds_left) if host.seconds_left is not None else "",
     ]
