@@ -130,9 +130,11 @@ class Patch(Strict):
 
     def is_replaced_by(self, later: list["Patch"]) -> bool:
         """Whether a host with those is in the same state with this patch as without it."""
+        if not self.platform.patches_come_off:
+            return self.ubr is not None and any((patch.ubr or 0) > self.ubr for patch in later)
         packages = {file.package for patch in later for file in patch.files}
         return (
-            self.platform.patches_come_off
+            bool(self.files)
             and not (self.microcode or self.kernel_arguments or self.expect)
             and (not self.kernel or any(patch.kernel for patch in later))
             and all(file.package in packages or self.is_of_kernel(file) for file in self.files)

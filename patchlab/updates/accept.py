@@ -169,23 +169,11 @@ def _after(state: UpdateState, record: Acceptance, entries: dict[str, Patch]) ->
     kept: list[str] = []
     for name in reversed(patches):
         successors = [patches[later] for later in kept if later in record.added]
-        if any(name in patches[later].requires for later in kept) or not _is_replaced(
-            patches[name], successors
-        ):
+        is_required = any(name in patches[later].requires for later in kept)
+        if is_required or not patches[name].is_replaced_by(successors):
             kept.insert(0, name)
     accepted = {*state.accepted, *record.added}
     state.accepted = [name for name in kept if name in accepted]
     state.pending = [name for name in kept if name not in accepted]
     state.history.append(record)
     return state
-
-
-def _is_replaced(patch: Patch, successors: list[Patch]) -> bool:
-    if not patch.platform.patches_come_off:
-        return patch.ubr is not None and any((later.ubr or 0) > patch.ubr for later in successors)
-    packages = {file.package for later in successors for file in later.files}
-    has_new_kernel = any(later.kernel for later in successors)
-    is_only_packages = bool(patch.files) and not (patch.microcode or patch.kernel_arguments)
-    return is_only_packages and all(
-        has_new_kernel if patch.is_of_kernel(file) else file.package in packages for file in patch.files
-    )

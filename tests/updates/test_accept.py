@@ -43,6 +43,18 @@ def test_a_replaced_update_leaves_the_baseline_unless_another_requires_it(pendin
     assert pending.ask("accept", "run")["status"] == "already-accepted"
 
 
+@pytest.mark.parametrize(("applied", "status"), [(["bb_2", "aa_3"], 0), (["aa_3"], 4)])
+def test_a_trial_may_leave_out_only_an_accepted_update_that_it_replaces(pending, repository, applied, status):
+    pending.command("accept", pending.run())
+    repository.publish(package("aa", "3"))
+    pending.command("discover")
+    arms = {"accepted": ["aa_2", "bb_2"], "candidate": applied}
+    pending.study(arms={name: {"patches": {"applied": own}} for name, own in arms.items()})
+    pending.command("run", "own", "--out", "next")
+    ruling = pending.ask("accept", "next", status=status)
+    assert ["lacking bb_2." in text for text in ruling["objections"]] == [True] * bool(status)
+
+
 def regressed(lab):
     lab.slowed_by(aa=0.8)
     lab.run()
