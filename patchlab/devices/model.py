@@ -31,6 +31,7 @@ Step = Literal[
 ]
 Steps = list[Annotated[Step, BeforeValidator(_spelling)]]
 PURGES = ("purge", "nvme-format", "secure-erase", "discard")
+SMALLEST_FILE = 2**20
 
 
 class Conditioning(Strict):
@@ -70,7 +71,7 @@ class Device(Strict):
     """A RAM disk of this size, in place of a disk."""
     filesystem: Annotated[Literal["raw", "ext4", "ntfs"], BeforeValidator(_spelling)] | None = None
     """By default a drive is raw, and a directory keeps the file system that it has."""
-    file_size: Annotated[Size, Field(ge=2**20)] | None = None
+    file_size: Annotated[Size, Field(ge=SMALLEST_FILE)] | None = None
     """The test file's size. By default 1 GiB, or half the disk where that is less."""
     cache: Cache | None = None
     """A disk that caches this one: its name, or `disk` and `mode`."""

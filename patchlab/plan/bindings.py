@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from patchlab.config.mistakes import cause_and_remedy
 from patchlab.config.yaml_file import Key, MistakeError
 from patchlab.devices.bind import bind, refuse_shared_disks
-from patchlab.devices.model import Binding, Device
+from patchlab.devices.model import SMALLEST_FILE, Binding, Conditioning, Device
 from patchlab.devices.windows import file_name
 from patchlab.inventory import Host
 from patchlab.plan.cells import PlannedCell
@@ -26,6 +26,7 @@ class Demand:
     """What the cells ask of one device, on any host."""
 
     written: bool = False
+    only_serves: bool = True  # Servers keep their own files, and never touch the test file.
     widest: dict[str, PlannedCell] = field(default_factory=dict)  # By arm, the cell that covers most of it.
 
 
@@ -35,6 +36,7 @@ def demands_of(cells: list[PlannedCell]) -> dict[str, Demand]:
         demand = demands[cell.record.device]
         demand.written |= cell.writes
         for arm, job in cell.jobs.items():
+            demand.only_serves &= bool(job.server)
             if job.extent > demand.widest.setdefault(arm, cell).jobs[arm].extent:
                 demand.widest[arm] = cell
     return dict(demands)
@@ -43,7 +45,7 @@ def demands_of(cells: list[PlannedCell]) -> dict[str, Demand]:
 def target(study: Study, hosts: list[Host], arm: str, family: Family, name: str) -> Setting:
     """What is known of a device on all hosts, since one job serves them all."""
     device = study.devices_of(arm)[name]
-    bindings = [_bind(study, host, arm, family, name, device, written=False) for host in hosts]
+    bindings = [_bind(study, host, arm, family, name, device, Demand(only_serves=False)) for host in hosts]
     if len({binding.raw for binding in bindings}) > 1:
         cause = "it is a drive on some hosts and a directory on others"
         raise study.mistake(_keys(study, arm, name), cause, "Choose hosts of one kind with --limit.")
@@ -79,7 +81,7 @@ def bind_host(study: Study, host: Host, platforms: dict[str, Family], demands: d
     """A device without cells is not bound, and so never touched."""
     bindings = {
         arm: {
-            name: _bind(study, host, arm, platforms[arm], name, device, demands[name].written)
+            name: _bind(study, host, arm, platforms[arm], name, device, demands[name])
             for name, device in study.devices_of(arm).items()
             if name in demands
         }
@@ -93,27 +95,32 @@ def bind_host(study: Study, host: Host, platforms: dict[str, Family], demands: d
             raise _mistake(study, keys, host, str(error)) from error
     _check_extents(study, host, bindings, demands)
     return {
-        arm: {name: _lasting(study, host, arm, platforms[arm], each, bindings) for name, each in on.items()}
+        arm: {
+            name: _lasting(study, host, arm, platforms[arm], each, bindings, demands[name])
+            for name, each in on.items()
+        }
         for arm, on in bindings.items()
     }
 
 
 def _bind(
-    study: Study, host: Host, arm: str, family: Family, name: str, device: Device, written: bool
+    study: Study, host: Host, arm: str, family: Family, name: str, device: Device, demand: Demand
 ) -> Binding:
     disk = host.disks.get(device.disk or name)
     if not host.managed and (device.ram or (disk and not disk.directory)):
         cause = f"it needs root, and the host {host.name} is not managed"
         raise study.mistake(_keys(study, arm, name), cause, "Use a directory, or another inventory (-i).")
+    if demand.only_serves and not device.file_size and device.conditioning.steps == Conditioning().steps:
+        device = device.model_copy(update={"file_size": SMALLEST_FILE})
     try:
-        return bind(name, device, host.disks, written, family.os, host.slots)
+        return bind(name, device, host.disks, demand.written, family.os, host.slots)
     except InputError as error:
         message = str(error).removeprefix(f"device {name!r}: ")
         raise _mistake(study, _keys(study, arm, name), host, message) from error
 
 
 def _lasting(
-    study: Study, host: Host, arm: str, family: Family, binding: Binding, bindings: Bindings
+    study: Study, host: Host, arm: str, family: Family, binding: Binding, bindings: Bindings, demand: Demand
 ) -> Binding:
     """Conditioning cannot outlast a boot on a drive that another arm sets up in another way."""
     others = (other for devices in bindings.values() for other in devices.values())
@@ -125,7 +132,7 @@ def _lasting(
         raise study.mistake(keys, "another arm sets up the same drive in another way", "Write `scope: boot`.")
     each_boot = device.conditioning.model_copy(update={"scope": "boot"})
     device = device.model_copy(update={"conditioning": each_boot})
-    return _bind(study, host, arm, family, binding.name, device, written=bool(binding.spec["written"]))
+    return _bind(study, host, arm, family, binding.name, device, demand)
 
 
 def _disturbs(other: Binding, binding: Binding) -> bool:

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from patchlab.plan.model import Plan
+from tests.lab import plans
 from tests.studies.helpers import arms, devices, drive, host, imaged, text, workloads
 
 GIB = 2**30
@@ -119,3 +120,18 @@ def test_polling_is_left_out_where_there_is_no_plain_nvme_drive(plan):
     assert [each.cell for each in planned.record.left_out] == [
         f"{device}/a-polled/fio" for device in ("sata", "ram", "slow")
     ]
+
+
+@pytest.mark.parametrize(
+    ("device", "more", "size"),
+    [
+        ({}, {}, 2**20),
+        ({"file_size": "8MiB"}, {}, 2**23),
+        ({"conditioning": "steady-state"}, {}, 2**30),
+        ({}, {"read": plans.READ}, 2**30),
+    ],
+)
+def test_a_device_for_servers_alone_gets_no_large_test_file(tmp_path, device, more, size):
+    workloads = {"cache": {"kind": "service", "test": "redis"}} | more
+    planned = plans.plan(tmp_path, devices={"scratch": device}, workloads=workloads)
+    assert planned.hosts["one"].devices["a"]["scratch"]["file_size"] == size
