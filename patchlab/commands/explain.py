@@ -49,7 +49,7 @@ def command(
         found = list(map(documents.explanation, study.profiles))
         click.echo(documents.dumps({"archive": str(profiles.root), "page": str(page), "cells": found}))
     else:
-        terminal.show_profiles(study, Console())
+        terminal.show_profiles(study, trial.analysis, Console())
         click.echo(f"Archive  {profiles.root}\nReport   {page}")
     for reason in dict.fromkeys(fault.reason for fault in evidence.dataset.faults):
         terminal.say(log, f"Not profiled: {reason}")

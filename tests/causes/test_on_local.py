@@ -46,7 +46,8 @@ def test_a_planted_function_comes_first_and_its_profiles_are_no_measurement(lab)
     assert (cell["operation"], first["name"]) == ("run", "planted")
     assert 0 < first["low"] < first["added_ns_per_op"] < first["high"]
     assert first["added_ns_per_op"] == pytest.approx(cell["total"]["added_ns_per_op"], rel=0.2)
-    assert "planted" in command("explain", "run", "-i", "local", "--rounds", 4).stdout
+    said = command("explain", "run", "-i", "local", "--rounds", 4).stdout
+    assert ("addition is in planted." in said, "the run measured +" in said) == (True, True)
     assert "another run" in command("explain", "run", "-i", "local", status=2).stderr
     command("verify", "run-explain")
     for _ in range(2):  # It knows its own flame graph and stacks again.

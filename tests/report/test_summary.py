@@ -89,3 +89,16 @@ def test_load_from_the_same_machine_is_among_the_limits(tmp_path):
     found = dataset({"a": -0.3})
     found.notes.append(f"lab-1: a: {ON_LOOPBACK} (every boot)")
     assert "Requests over a network" in summary(stats.analyse(found), tmp_path)[1]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "work"),
+    [
+        ({"test": "postgresql", "access": "read-only", "clients": 1}, "postgresql, read-only, 1 client"),
+        ({"pattern": "random", "block_size": 512, "read_percent": 70}, "random reads and writes of 0.5 KiB"),
+    ],
+)
+def test_the_first_lines_say_what_work_was_measured_and_give_its_range(tmp_path, parameters, work):
+    first_lines, page = summary(analysis({"a": -0.3}, cells=[cell("a", **parameters)]), tmp_path)
+    assert re.search(rf"a \({work}; IOPS\): \S+ worse \(from \S+ worse to \S+ worse\)", first_lines)
+    assert "-20%" in page

@@ -6,7 +6,7 @@ from textwrap import shorten
 
 from patchlab_analysis import stats
 from patchlab_analysis.comparisons import Comparison, Verdict
-from patchlab_analysis.dataset import BY_PROCESS
+from patchlab_analysis.dataset import BY_PROCESS, Cell
 from patchlab_analysis.measurement import ON_LOOPBACK
 from patchlab_analysis.report import facts, words
 from patchlab_analysis.report.plots.forest import Scale
@@ -26,8 +26,17 @@ _NEXT = {
     Outcome.INCONCLUSIVE: ["Ask the lab to measure for longer. Until then, do not take it to be harmless."],
     Outcome.PASSED: ["As far as speed goes, the change can go ahead."],
 }
-_NEXT_IF_MOOT = ["To learn what it costs, measure a machine that it changes."]
-_NEXT_IF_PROFILED = ["Decide by the summary of the run that these measurements explain."]
+# Each has the answer, what to do next, and how sure we are.
+_IF_MOOT = (
+    "Nothing was compared, since the change makes no difference to this machine.",
+    ["To learn what it costs, measure a machine that it changes."],
+    ["No figure was compared."],
+)
+_IF_PROFILED = (
+    "These measurements look for where the time goes. They do not judge the change.",
+    ["Decide by the summary of the run that these measurements explain."],
+    ["The full report gives the likely range of each function's cost."],
+)
 _HOW_TO_READ = (
     "The upright line is no change, and left of it is worse. "
     "Each dot's line spans the likely range, and the grey band is too small to matter."
@@ -57,41 +66,54 @@ class Brief:
     @property
     def first_lines(self) -> str:
         limits = [f"Not tested: {text}" for text in self.untested if text in _LIMITS.values()]
-        lines = self.answer, self.next_steps[0], *limits, f"From patchlab's summary of {self.title}."
+        first = [f"Most notable: {name}: {outcome}." for name, _, outcome in self.rows[:1]]
+        source = f"From patchlab's summary of {self.title}" + (f": {self.question}" if self.question else ".")
+        lines = self.answer, *first, self.next_steps[0], *limits, source
         return "".join(f"{words.plain(line)}\n" for line in lines)
 
 
 def brief(studies: Sequence[ReportedRun]) -> Brief:
-    results = {id(each): study for study in studies for each in study.analysis.comparisons}
     found = [each for study in studies for each in study.analysis.comparisons]
     is_spoiled = any(study.warnings for study in studies)
     outcome = Outcome.INVALID if is_spoiled else stats.gate(s.analysis for s in studies).outcome
-    is_moot = not found and outcome is not Outcome.INVALID
-    shown = [] if outcome is Outcome.INVALID else facts.most_notable_first(found)[:MOST_ROWS]
-    rows = [(_name(results[id(each)], each), _turned(each), _outcome(each)) for each in shown]
+    rows = []
+    if any(study.evidence and study.evidence.run.explains for study in studies):
+        answer, next_steps, sureness = _IF_PROFILED
+    elif not found and outcome is not Outcome.INVALID:
+        answer, next_steps, sureness = _IF_MOOT
+    else:
+        answer, next_steps = _answer(studies, found, outcome), _NEXT[outcome]
+        sureness = list(_sureness(studies, found, outcome))
+        rows = [] if outcome is Outcome.INVALID else _rows(studies)
     some = f"The {len(rows)} most notable of {len(found):,} tests. " * (len(rows) < len(found))
+    halved = " A time that doubles is drawn at -50%." * any(each.better == "lower" for _, each, _ in rows)
+    return Brief(
+        title=", ".join(study.name for study in studies),
+        question=_short(next((study.evidence.run.question for study in studies if study.evidence), ""), 200),
+        answer=answer,
+        rows=rows,
+        scale=Scale.of([each for _, each, _ in rows], max(study.dataset.design.margin for study in studies)),
+        caption=some + _HOW_TO_READ + halved,
+        next_steps=next_steps,
+        sureness=sureness,
+        untested=list(_untested(studies)),
+        evidence=_evidence(studies),
+    )
+
+
+def _rows(studies: Sequence[ReportedRun]) -> list[tuple[str, Comparison, str]]:
+    study_of = {id(each): study for study in studies for each in study.analysis.comparisons}
+    shown = facts.most_notable_first([each for s in studies for each in s.analysis.comparisons])[:MOST_ROWS]
+    return [(_name(study_of[id(each)], each), _turned(each), _outcome(each)) for each in shown]
+
+
+def _evidence(studies: Sequence[ReportedRun]) -> str:
     runs = [
         f"{s.name} of {s.evidence.run.started:%Y-%m-%d} ({s.evidence.run.id})" for s in studies if s.evidence
     ]
-    page = Brief(
-        title=", ".join(study.name for study in studies),
-        question=_short(next((study.evidence.run.question for study in studies if study.evidence), ""), 200),
-        answer=_answer(studies, found, outcome),
-        rows=rows,
-        scale=Scale.of([each for _, each, _ in rows], max(study.dataset.design.margin for study in studies)),
-        caption=some + _HOW_TO_READ,
-        next_steps=_NEXT_IF_MOOT if is_moot else _NEXT[outcome],
-        sureness=["No figure was compared."] if is_moot else list(_sureness(studies, found, outcome)),
-        untested=list(_untested(studies)),
-        evidence=f"The lab keeps every measurement, as {words.listed(runs, 2)}. patchlab verify checks them."
-        if runs
-        else "The figures are from files that were given to patchlab. It cannot check how they were made.",
-    )
-    if any(study.evidence and study.evidence.run.explains for study in studies):
-        answer = "These measurements look for where the time goes. They do not judge the change."
-        sureness = ["The full report gives the likely range of each function's cost."]
-        return replace(page, answer=answer, rows=[], next_steps=_NEXT_IF_PROFILED, sureness=sureness)
-    return page
+    if not runs:
+        return "The figures are from files that were given to patchlab. It cannot check how they were made."
+    return f"The lab keeps every measurement, as {words.listed(runs, 2)}. patchlab verify checks them."
 
 
 def _short(text: str, most: int = 60) -> str:
@@ -119,8 +141,6 @@ def _answer(studies: Sequence[ReportedRun], found: list[Comparison], outcome: Ou
     has_regressed = any(each.verdict is Verdict.REGRESSED and not each.confounded for each in found)
     if outcome is Outcome.INVALID and (not has_regressed or _unfinished(studies)):
         return "These measurements cannot be trusted, so they say nothing about the change."
-    if not found:
-        return "Nothing was compared, since the change makes no difference to this machine."
 
     def portion(verdict: Verdict) -> tuple[str, str]:
         own = [each for each in found if each.verdict is verdict and not each.confounded]
@@ -151,7 +171,19 @@ def _name(study: ReportedRun, found: Comparison) -> str:
     if cell.workload and cell.device and len({each.device for each in study.dataset.cells.values()}) > 1:
         name += f" on {cell.device}"
     name += f", with {found.arm}" * (len(study.arms) > 2) + f", {found.host}" * (len(study.dataset.hosts) > 1)
-    return f"{_short(name, 70)} ({_short(words.metric(found.metric), 30)})"
+    about = filter(None, [_short(_work(cell), 50), _short(words.metric(found.metric), 30)])
+    return f"{_short(name, 70)} ({'; '.join(about)})"
+
+
+def _work(cell: Cell) -> str:
+    """What a name that the lab chose may not say."""
+    match cell.parameters:
+        case {"test": server, "access": access, "clients": int(clients)}:
+            return f"{server}, {access}, {words.counted(clients, 'client')}"
+        case {"pattern": pattern, "block_size": int(size), "read_percent": int(reads)}:
+            kind = {100: "reads", 0: "writes"}.get(reads, "reads and writes")
+            return f"{pattern} {kind} of {size / 1024:g} KiB"
+    return ""
 
 
 def _turned(found: Comparison) -> Comparison:

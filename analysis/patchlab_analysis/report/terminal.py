@@ -126,14 +126,20 @@ def show_run(run: "RunRecord", analysis: Analysis, console: Console) -> None:
                 say(console, f"Contradicted: {claim.name}: published {claim.published}, measured {ours}.")
 
 
-def show_profiles(study: "ReportedRun", console: Console) -> None:
+def show_profiles(study: "ReportedRun", explained: Analysis, console: Console) -> None:
     from patchlab_analysis.report.sections import profiles
 
+    measured = {(each.host, each.cell, each.arm): each for each in explained.comparisons}
     for each in study.profiles:
-        largest = sorted(each.functions, key=lambda function: -abs(function.added))[:MOST_OTHERS]
-        rows = profiles.rows([each.total, *largest], "Function", "ns")
+        rows = profiles.function_rows(each, MOST_OTHERS)
         say(console, profiles.title(study, each), "bold")
         _show_rows([{key: _text(console, str(entry)) for key, entry in row.items()} for row in rows], console)
+        say(console, profiles.conclusion(each))
+        if (found := measured.get((each.host, each.cell, each.arm))) and (change := found.change):
+            time = 1 / max(1 + change, 1e-12) - 1 if found.better == "higher" else change
+            figure = f"{words.percent(change)} in {words.metric(found.metric)}"
+            same = f", which is {words.percent(time)} in time" * (found.better == "higher")
+            say(console, f"Without the profiler, the run measured {figure}{same}, waiting included.")
         console.print()
     say(console, profiles.BLIND_SPOTS, "dim")
 

@@ -133,7 +133,7 @@ def _setting(settings: dict[str, JsonValue], key: str) -> str:
 def installs(study: ReportedRun) -> Iterator[Block]:
     if not study.evidence:
         return
-    yield "Intervals cover how boots vary. With one install to an arm, they do not cover how installs vary."
+    yield "Intervals cover how boots vary. They cover how installs vary only if each boot had its own."
     measured = Counter((b.host, b.arm) for b in study.evidence.boots if b.round and b.status == "measured")
     means = {host.name: host.reached_by for host in study.evidence.run.hosts if host.reached_by}
     if any(REGISTRY_SWITCH in each for arms in means.values() for each in arms.values()):

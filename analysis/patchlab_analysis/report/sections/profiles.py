@@ -23,7 +23,8 @@ def where_the_time_went(study: ReportedRun) -> Iterator[Block]:
         return
     yield f"This explains the run {explained.run}. {BLIND_SPOTS}"
     for each in study.profiles:
-        yield Table(title(study, each), rows([each.total, *each.functions], "Function", "ns"), NUMERIC)
+        yield Table(title(study, each), function_rows(each, len(each.functions)), NUMERIC)
+        yield conclusion(each)
         caption = (
             f"Widths are the time of one {each.operation} in {each.arm}. Red functions take longer than "
             "in the baseline, and blue ones less long. The table above has the numbers."
@@ -39,6 +40,34 @@ def title(study: ReportedRun, each: Explanation) -> str:
     return (
         f"{each.cell}, {facts.title(study.dataset, each.host, each.arm)}: CPU time for each {each.operation}"
     )
+
+
+def function_rows(each: Explanation, most: int) -> list[Row]:
+    """The whole, the largest additions and savings, and what is left, so that the parts add up."""
+    shown = sorted(each.functions, key=lambda function: -abs(function.added))[:most]
+    before = each.total.before - sum(function.before for function in shown)
+    added = each.total.added - sum(function.added for function in shown)
+    has_rest = max(before, before + added) > 1e-9 * each.total.before
+    rest = [Added("all other functions", before, added, None, None)] * has_rest
+    return rows([each.total, *sorted(shown, key=lambda function: -function.added), *rest], "Function", "ns")
+
+
+def conclusion(each: Explanation) -> str:
+    total = each.total
+    if not (total.before and total.added):
+        return "The profiles show no change in CPU time."
+    is_loss = total.added > 0
+    leader = each.functions[0 if is_loss else -1]
+    size = f"{abs(total.added) / total.before:.1%} {'more' if is_loss else 'less'}"
+    return (
+        f"Each {each.operation} took {size} CPU time{_doubt(total)}. The largest "
+        f"{'addition' if is_loss else 'saving'} is in {leader.name}{_doubt(leader)}."
+    )
+
+
+def _doubt(found: Added) -> str:
+    is_sure = found.low is not None and found.high is not None and not found.low <= 0 <= found.high
+    return "" if is_sure else ", which may be noise"
 
 
 def rows(found: list[Added], heading: str, unit: str) -> list[Row]:
