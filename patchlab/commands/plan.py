@@ -53,4 +53,4 @@ def command(
     if as_json:
         click.echo(json.dumps({"inventory": str(lab.path)} | summarise(plan, likely)))
     else:
-        click.echo(f"Inventory {lab.path}\n{describe(plan, jobs, likely)}")
+        click.echo(f"Inventory {lab.path}\n{describe(plan, jobs, likely, lab.hardware)}")

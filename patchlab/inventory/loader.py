@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
 from patchlab import paths, private
 from patchlab.config.mistakes import cause_and_remedy, explain
 from patchlab.config.yaml_file import Node
+from patchlab.inventory import guests
 from patchlab.inventory.host import PREFIX, Host, own_variables
 from patchlab.inventory.listing import Address, Listing, groups_of, list_all, matching, members
 from patchlab.inventory.places import lines_of, located
@@ -20,7 +20,6 @@ from patchlab_analysis.errors import InputError
 
 GROUP = "test_hosts"
 _FOLDER = "boot_server_folder"
-_GUEST = "power_guest_"
 
 Place = Callable[..., Node]  # From a host and some of its variables, to where those are set.
 
@@ -33,6 +32,7 @@ class Inventory:
     local: frozenset[str]  # The hosts that are the controller itself.
     # By host, where the inventory names one.
     boot_server_folders: dict[str, str] = field(default_factory=dict)
+    hardware: dict[str, guests.Hardware] = field(default_factory=dict)  # By guest.
 
 
 def load_inventory(
@@ -63,10 +63,12 @@ def load_inventory(
             cause = f"{host.name} is this machine, which a study must not reboot"
             raise place(host.name).mistake([], cause, f"Set `{PREFIX}managed: false`.")
         _require_roles(place, host)
-        _require_guest_hardware(place, host.name, variables[host.name])
+        for key in guests.misspelt(variables[host.name]):
+            raise place(host.name, key).mistake([key], "a guest has no such hardware", guests.ADVICE)
     _refuse_one_machine_twice(place, hosts, real)
     folders = {name: str(own[_FOLDER]) for name, own in variables.items() if _FOLDER in own}
-    return Inventory(path, hosts, {name: str(address) for name, address in addresses.items()}, local, folders)
+    hardware = {host.name: guests.Hardware.of(variables[host.name]) for host in hosts if host.is_guest}
+    return Inventory(path, hosts, {name: str(at) for name, at in addresses.items()}, local, folders, hardware)
 
 
 def _test_hosts(path: Path, listing: Listing, limit: str | None) -> list[str]:
@@ -130,16 +132,6 @@ def _require_roles(place: Place, host: Host) -> None:
         else:
             continue
         raise place(host.name, PREFIX + "roles").mistake([PREFIX + "roles"], cause, advice)
-
-
-def _require_guest_hardware(place: Place, name: str, variables: dict[str, Any]) -> None:
-    """Ansible would pass over a misspelt variable, and the run would measure another machine."""
-    specs = yaml.safe_load((PLAYBOOKS / "roles/power/meta/argument_specs.yml").read_bytes())
-    known = [key for entry in specs["argument_specs"].values() for key in entry.get("options", {})]
-    for key in (key for key in variables if key.lower().startswith(_GUEST)):
-        if key not in known or (key == _GUEST + "cpu" and str(variables[key]).isdigit()):
-            advice = f"Use {_GUEST}cpu for the model, {_GUEST}cpus for their number, or {_GUEST}memory."
-            raise place(name, key).mistake([key], "a guest has no such hardware", advice)
 
 
 def _refuse_one_machine_twice(place: Place, hosts: list[Host], addresses: dict[str, Address]) -> None:

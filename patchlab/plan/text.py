@@ -1,9 +1,10 @@
 """A plan as `patchlab plan` prints it. What costs time or data comes last, where the eye ends up."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from textwrap import indent
 
+from patchlab.inventory.guests import Hardware
 from patchlab.plan.forecast import ASSUMED_NOISE, Forecast
 from patchlab.plan.model import DiskUse, Plan, TimeEstimate
 from patchlab.plan.summary import rendered_by_arm
@@ -13,7 +14,13 @@ from patchlab_analysis import direction
 _FEW_CELLS = 4
 
 
-def describe(plan: Plan, all_jobs: bool, likely: dict[str, Forecast] | None = None) -> str:
+def describe(
+    plan: Plan,
+    all_jobs: bool,
+    likely: Mapping[str, Forecast] | None = None,
+    guests: Mapping[str, Hardware] | None = None,
+) -> str:
+    likely, guests = likely or {}, guests or {}
     record = plan.record
     jobs = all_jobs or len(record.cells) <= _FEW_CELLS
     sections = {
@@ -24,7 +31,7 @@ def describe(plan: Plan, all_jobs: bool, likely: dict[str, Forecast] | None = No
         "Published claims": _columns([(claim.cell, claim.arm, claim.published) for claim in record.claims]),
         "Assumptions": [f"- {assumption}" for assumption in record.assumptions],
         "Rounds": [_rounds(plan)],
-        **{f"Host {name}": _host(plan, name, (likely or {}).get(name)) for name in plan.hosts},
+        **{f"Host {name}": _host(plan, name, likely.get(name), guests.get(name)) for name in plan.hosts},
         "Warnings": plan.warnings,
         "This plan cannot be run": plan.unrunnable,
     }
@@ -96,22 +103,24 @@ def _rounds(plan: Plan) -> str:
     return (looks if early else f"Exactly {last}.") + budget
 
 
-def _host(plan: Plan, name: str, likely: Forecast | None) -> Iterable[str]:
+def _host(plan: Plan, name: str, likely: Forecast | None, guest: Hardware | None) -> Iterable[str]:
     least, most = plan.hosts[name].least, plan.hosts[name].most
     if not (least and most):
         return []
     record = next(host for host in plan.record.hosts if host.name == name)
     unit = "boots" if record.reboots else "passes without a reboot"
     source = f"from the peer {record.peer}" if record.peer else "over loopback, since it has no peer"
+    slow = ", which takes a guest without KVM 5 to 15 minutes" * bool(guest)
     parts = ", ".join(f"{what} {_duration(seconds)}" for what, seconds in most.seconds.items() if seconds)
     return [
         *(["A virtual host: its figures say nothing about real hardware."] if record.virtual else []),
+        *([f"It is a guest with {guest}."] if guest else []),
         *([f"Its servers' load comes {source}."] if plan.generators else []),
         *(f"Reaches {arm} by {', '.join(means)}." for arm, means in record.reached_by.items()),
         *([f"At least {_cost(least, unit)}."] if least != most else []),
         *([_likely(likely, unit)] if likely and least != most else []),
         f"{'At most ' if least != most else ''}{_cost(most, unit)}: {parts}.",
-        *(["These times leave out the installing of servers."] if plan.generators else []),
+        *([f"These times leave out the installing of servers{slow}."] if plan.generators else []),
         *(["The budget may end the run before its last round."] if most.hours > (plan.hours or 1e9) else []),
         *(_detectable(likely) if likely else []),
         *_columns([_disk(disk) for disk in most.disks]),
