@@ -87,7 +87,8 @@ def insert(folder: Path, slot: str, image: str) -> None:
     """Make a slot the system disk, installing the image there first if the slot is new."""
     if not (folder / "known_hosts").exists():
         create(folder)
-    if not (folder / slot).exists():
+    # A slot holds only its changes, which mean nothing on top of an image that was built again since.
+    if not (folder / slot).exists() or (folder / slot).stat().st_mtime < Path(image).stat().st_mtime:
         run(folder, "qemu-img", "create", "-q", "-f", "qcow2", "-F", "qcow2", "-b", image, slot)
     (folder / "system.qcow2").unlink(missing_ok=True)
     (folder / "system.qcow2").symlink_to(slot)

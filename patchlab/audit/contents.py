@@ -10,7 +10,7 @@ from patchlab_analysis.archive import bag
 from patchlab_analysis.archive.agreement import AT_START
 from patchlab_analysis.archive.evidence import Evidence
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.records import endings
+from patchlab_analysis.records import endings, resumptions
 from patchlab_analysis.records.folder import VOID_FILE, Archive, folder_name, raw_folder, read_record
 from patchlab_analysis.records.outcome import OUTCOME_FILE, JobOutcome
 from patchlab_analysis.records.run import BootRecord
@@ -21,7 +21,7 @@ _OF_A_JOB = (".out", ".err", ".kept")
 
 def strays(archive: Archive) -> Iterator[str]:
     """Inputs are the user's, and the report's files are checked with the report."""
-    known = {archive.data / name for name in _OF_A_RUN}
+    known = {archive.data / name for name in _OF_A_RUN} | {resumptions.file_of(archive)}
     known |= {endings.file_of(archive, host.name) for host in archive.run().hosts}
     raw = set()
     for boot in archive.boots():

@@ -52,6 +52,24 @@ def keep_unpublished(plan: Plan, inventory: Inventory, archive: Archive) -> None
     )
 
 
+def follow(plan: Plan, archive: Archive) -> None:
+    """The archive may have been moved before it was resumed."""
+    if _unpublished_file(plan).exists():
+        moved = unpublished(plan).model_copy(update={"archive": archive.root.absolute()})
+        write_record(moved, _unpublished_file(plan))
+
+
+def unfinished_runs() -> dict[str, Path]:
+    """This user's archives that can be resumed, by the folder name of their run's ID."""
+    files = paths.cache_folder().glob("runs/*.json")
+    begun = {file.stem: read_record(Unpublished, file).archive for file in files}
+    return {
+        name: folder
+        for name, folder in begun.items()
+        if folder and Archive(folder).run_file.is_file() and not Archive(folder).sealed
+    }
+
+
 def unpublished(plan: Plan) -> Unpublished:
     file = _unpublished_file(plan)
     return read_record(Unpublished, file) if file.exists() else Unpublished()

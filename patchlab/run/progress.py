@@ -20,12 +20,16 @@ from patchlab_analysis.records.run import BootRecord, RunRecord
 from patchlab_analysis.report import terminal
 
 
-def time_left(seconds: float) -> str:
-    """An upper bound, since a run may stop at any look."""
+def duration(seconds: float) -> str:
     hours, minutes = divmod(round(seconds / 60), 60)
     if seconds < 90:
-        return f"up to {max(0, round(seconds / 5) * 5)} s left"
-    return f"up to {hours} h {minutes} min left" if hours else f"up to {minutes} min left"
+        return f"{max(0, round(seconds / 5) * 5)} s"
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def time_left(seconds: float) -> str:
+    """An upper bound, since a run may stop at any look."""
+    return f"up to {duration(seconds)} left"
 
 
 class _TimeLeft(progress.ProgressColumn):
@@ -83,18 +87,16 @@ class Progress:
     def doing(self, host: str, task: str) -> None:
         self.bars.update(self.tasks[host], doing=task)
         now = self.activities.get(host)
-        if now and now.step and (task == MEASURING) != bool(now.measuring_since):
-            measuring = {"measuring_since": datetime.now(UTC), "doing": "measuring"}
-            self._note(
-                host,
-                now.model_copy(
-                    update=measuring if task == MEASURING else {"measuring_since": None, "doing": "proving"}
-                ),
-            )
+        if now and now.provisioning_since:
+            self._amend(host, task=task)
+        elif now and now.step and task == MEASURING and not now.measuring_since:
+            self._amend(host, doing="measuring", measuring_since=datetime.now(UTC))
+        elif now and now.measuring_since and task != MEASURING:
+            self._amend(host, doing="proving", measuring_since=None)
 
     def provisioning(self, host: str) -> None:
         self.say(f"{self.titles[host]}: provisioning")
-        self._note(host, Activity(doing="provisioning"))
+        self._note(host, Activity(doing="provisioning", provisioning_since=datetime.now(UTC)))
 
     def begin(self, host: str, step: Step, boots_left: int, seconds_left: float) -> None:
         title, ends_by = self._title(host, step), datetime.now(UTC) + timedelta(seconds=max(seconds_left, 0))
@@ -119,12 +121,11 @@ class Progress:
 
     def end(self, host: str) -> None:
         self.bars.update(self.tasks[host], visible=False)
-        self._note(
-            host,
-            self.activities.get(host, Activity(doing="")).model_copy(
-                update={"doing": "released", "measuring_since": None, "ends_by": None}
-            ),
-        )
+        now = self.activities.get(host)
+        self._note(host, Activity(doing="released", step=now.step if now else None))
+
+    def _amend(self, host: str, **changes: object) -> None:
+        self._note(host, self.activities[host].model_copy(update=changes))
 
     def _note(self, host: str, activity: Activity) -> None:
         self.activities[host] = activity

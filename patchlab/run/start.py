@@ -1,7 +1,7 @@
 """Opens a new or an unfinished archive. Every check of the input is here, before any host is touched."""
 
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,11 +12,12 @@ from patchlab.patches.model import Patch
 from patchlab.plan.model import Plan
 from patchlab.plan.planner import looks_of, make_plan
 from patchlab.processes import Holder, exclusive
-from patchlab.run import images, inputs
+from patchlab.run import guests, images, inputs
 from patchlab.run.attempt import holder_file
 from patchlab.study.loader import load_study
 from patchlab.workloads.templates import IN_A_LAB
 from patchlab_analysis.errors import InputError
+from patchlab_analysis.records import resumptions
 from patchlab_analysis.records.folder import Archive, folder_name
 from patchlab_analysis.records.run import Explained
 
@@ -68,6 +69,7 @@ def new(
         origin = inputs.Origin(study=study_path.absolute(), inventory=inventory.path.absolute())
         inputs.keep_unpublished(plan, inventory, archive)
         inputs.store(archive, plan, study, origin, inventory)
+        guests.discard_orphans()
         yield OpenRun(archive, plan, inventory.path, inventory.hosts)
 
 
@@ -95,6 +97,10 @@ def resumed(
             inputs.require_same_roles(archive, hosts)
             _require_inputs(plan, inventory)
         with hosts_locked(inventory):
+            with suppress(OSError):  # On a full disk, the hosts must still be released.
+                inputs.follow(plan, archive)
+                if not finish:
+                    resumptions.record(archive)
             yield OpenRun(archive, plan, inventory.path, inventory.hosts)
 
 

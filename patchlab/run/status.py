@@ -8,7 +8,6 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from patchlab import paths
 from patchlab.plan.model import Plan
 from patchlab.processes import Holder, is_held
 from patchlab.run import inputs
@@ -31,6 +30,8 @@ class Activity(BaseModel):
 
     doing: str
     step: Step | None = None
+    task: str | None = None  # Ansible's, while provisioning.
+    provisioning_since: datetime | None = None
     measuring_since: datetime | None = None
     ends_by: datetime | None = None  # If no cell stops early.
 
@@ -50,6 +51,8 @@ class HostStatus:
     cell: str | None = None  # By the planned times, since nothing asks a host that is measuring.
     seconds_left: int | None = None
     is_held: bool = False
+    task: str | None = None
+    seconds_provisioning: int | None = None
 
 
 @dataclass(frozen=True)
@@ -70,11 +73,9 @@ class RunStatus:
 
 def known_archives() -> list[Path]:
     """This user's unfinished runs, wherever they are, and all that is in ./runs."""
-    begun = (
-        read_record(inputs.Unpublished, file).archive for file in paths.cache_folder().glob("runs/*.json")
-    )
-    unfinished = [folder for folder in begun if folder and not Archive(folder).sealed]
-    found = {folder.resolve(): folder for folder in [*unfinished, *Path("runs").glob("*")]}
+    found = {
+        folder.resolve(): folder for folder in [*inputs.unfinished_runs().values(), *Path("runs").glob("*")]
+    }
     return sorted((folder for folder in found.values() if Archive(folder).run_file.is_file()), key=_started)
 
 
@@ -103,6 +104,9 @@ def _of_host(archive: Archive, plan: Plan, name: str, state: State) -> HostStatu
     number, arm = (now.step.round, now.step.arm) if now.step else (None, None)
     if state != "running":
         return HostStatus(name, boots, "stopped", number, arm, is_held=held)
+    if now.provisioning_since:
+        spent = round((datetime.now(UTC) - now.provisioning_since).total_seconds())
+        return HostStatus(name, boots, now.doing, is_held=True, task=now.task, seconds_provisioning=spent)
     left = max(0, round((now.ends_by - datetime.now(UTC)).total_seconds())) if now.ends_by else None
     return HostStatus(
         name, boots, now.doing, number, arm, _cell(plan, name, now), left, held or now.doing != "released"

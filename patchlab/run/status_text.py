@@ -10,7 +10,7 @@ from typing import Any
 from rich.console import Console
 
 from patchlab.inventory import Inventory
-from patchlab.run.progress import time_left
+from patchlab.run.progress import duration, time_left
 from patchlab.run.status import HostStatus, RunStatus, known_archives, status_of
 from patchlab_analysis.comparisons import Analysis
 from patchlab_analysis.errors import InputError
@@ -124,7 +124,8 @@ def _doing(run: RunStatus, host: HostStatus) -> str:
     parts = [
         f"round {host.round} of at most {run.plan.record.looks[-1]}, arm {host.arm}" if host.arm else "",
         f"measuring, probably {host.cell}" if host.cell else host.doing,
-        "installing tools can take many minutes" * (host.doing == "provisioning"),
+        f"{duration(spent)} so far" if (spent := host.seconds_provisioning) is not None else "",
+        f"at the step “{host.task}”" if host.task else "",
         f"{words.counted(host.boots, 'boot')} done",
         time_left(host.seconds_left) if host.seconds_left is not None else "",
     ]

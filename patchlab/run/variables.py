@@ -4,16 +4,15 @@ import os
 from typing import Any, cast
 from uuid import uuid4
 
-from patchlab import paths
 from patchlab.inventory import Host
 from patchlab.patches import cache
 from patchlab.plan.model import Plan
 from patchlab.platforms.mitigations import SWITCHES
 from patchlab.processes import Holder
+from patchlab.run import guests
 from patchlab.run.budget import planned_seconds
 from patchlab.run.images import Source
 from patchlab.run.inputs import unpublished
-from patchlab_analysis.records.folder import folder_name
 from patchlab_analysis.records.run import Facts
 
 Variables = dict[str, Any]
@@ -31,9 +30,8 @@ def of_host(plan: Plan, host: Host) -> Variables:
         "lease_seconds": round(2 * planned_seconds(plan, host.name) + _LEASE_SPARE_SECONDS),
     }
     if host.is_guest:
-        guest = f"{plan.record.id}-{folder_name(host.name)}"
         variables |= {
-            "power_guest_folder": paths.cache_folder() / "guests" / guest,
+            "power_guest_folder": guests.folder_of(plan.record.id, host.name),
             "power_guest_disks": {name: disk.model_dump() for name, disk in host.disks.items()},
             "power_guest_owner": os.getpid(),
         }

@@ -40,6 +40,7 @@ def test_the_meltdown_study_survives_ctrl_c_and_sigkill(patchlab, debian_image, 
     )
     off, on = (boot for boot in archive.boots() if boot.status == "measured")
     assert [boot.status for boot in archive.boots()].count("void") == 1
+    assert len({boot.before["install.id"] for boot in archive.boots()}) == 1
     assert (off.before["mitigation.meltdown"], on.before["mitigation.meltdown"]) == (False, True)
     comparisons = json.loads((archive.report_folder / "report.json").read_text())["comparisons"]
     assert next(each["change"] for each in comparisons if each["cell"].startswith("ram/")) < 0

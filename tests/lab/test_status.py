@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.lab.plans import write_study
-from tests.lab.runs import wait_for
+from tests.lab.runs import inventory_of, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -52,3 +52,22 @@ def test_a_run_is_running_then_interrupted_then_sealed(patchlab, tmp_path, monke
         "free",
     )
     assert list(out.rglob("*holder*")) == []
+    assert "stopped after 5 boots, and was resumed on" in patchlab("verify", out).stdout
+
+
+def test_provisioning_shows_its_step_and_its_time(patchlab, tmp_path):
+    (role := tmp_path / "roles/waiting/tasks").mkdir(parents=True)
+    wait = f"until [ -e {tmp_path}/go ]; do sleep 0.05; done"
+    (role / "main.yml").write_text(json.dumps([{"name": "Wait for the word", "shell": wait}]))
+    host = {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}
+    host |= {"patchlab_managed": False, "patchlab_roles": {"before_provision": ["waiting"]}}
+    study = write_study(tmp_path, devices={}, workloads={"job": {"kind": "command", "command": "true"}})
+    arguments = study, "-i", inventory_of(tmp_path, {"here": host}), "--rounds", "1", "--out", "run"
+    with subprocess.Popen([sys.executable, "-m", "patchlab", "run", *arguments], cwd=tmp_path) as running:
+        try:
+            wait_for((tmp_path / "run/data/run.log").exists, running)
+            wanted = "s so far; at the step “Wait for the word”"
+            wait_for(lambda: wanted in patchlab("status", tmp_path / "run").stdout, running)
+        finally:
+            (tmp_path / "go").touch()
+    assert running.returncode == 0

@@ -11,6 +11,7 @@ from patchlab_analysis.archive.host_reader import HostReader
 from patchlab_analysis.archive.matching import FactDifference
 from patchlab_analysis.dataset import BY_PROCESS, Cell, Dataset, Design, Metric
 from patchlab_analysis.errors import InputError
+from patchlab_analysis.records import resumptions
 from patchlab_analysis.records.devices import Devices
 from patchlab_analysis.records.folder import Archive
 from patchlab_analysis.records.run import BootRecord, HostRecord, RunRecord
@@ -53,6 +54,11 @@ def load(
     evidence = Evidence(archive, run, boots, empty_dataset(run, hosts), sealing or archive.sealed)
     if not evidence.finished:
         evidence.dataset.notes.append(UNFINISHED)
+    evidence.dataset.notes += [
+        f"The run stopped after {each.boots} boot{'s' * (each.boots != 1)}, and was resumed on "
+        f"{each.when:%Y-%m-%d at %H:%M} UTC. A boot that was cut off shows only in run.log."
+        for each in resumptions.read(archive)
+    ]
     for name in {boot.host for boot in boots if boot.before.get("lab.rehearsal")}:
         evidence.dataset.labels[name] = ("rehearsal", *evidence.dataset.labels[name])
     for record in hosts:
