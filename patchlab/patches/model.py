@@ -134,7 +134,7 @@ class Patch(Strict):
             return self.ubr is not None and any((patch.ubr or 0) > self.ubr for patch in later)
         packages = {file.package for patch in later for file in patch.files}
         return (
-            bool(self.files)
+            bool(self.files or self.kernel)
             and not (self.microcode or self.kernel_arguments or self.expect)
             and (not self.kernel or any(patch.kernel for patch in later))
             and all(file.package in packages or self.is_of_kernel(file) for file in self.files)

@@ -106,12 +106,11 @@ class HostRunner:
         if self._holds_output:
             warn(f"{self.host.name}: stays in its arm, and keeps its last boot until the run is resumed")
             return
-        keeps_disks = self.host.is_guest and self.stop.is_set() and self._stage.held.exists()
         try:
-            if keeps_disks:
-                failure = self._play("power.yml", {"power_state": "off"}, stop=None)
-            else:
-                failure = self._play("release.yml", {"measure_run": self.plan.record.id}, stop=None)
+            if self.host.is_guest and self.stop.is_set() and self._stage.held.exists():
+                self._play("power.yml", {"power_state": "off"}, stop=None)  # Else it ends with this process.
+                return  # The run goes on holding its disks.
+            failure = self._play("release.yml", {"measure_run": self.plan.record.id}, stop=None)
             if not failure or failure.refused:  # Refused, it may be another run's by now.
                 self._stage.held.unlink(missing_ok=True)
         except (LabError, OSError) as error:

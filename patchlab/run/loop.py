@@ -137,7 +137,9 @@ def _await_operator(runner: HostRunner, progress: Progress, request: str, ends_a
         while typed and _entered():
             pass  # What was typed before the request is no answer to it.
         command = f"touch {shlex.quote(str(answer.absolute()))}"
-        progress.say(f"{request}\nWhen that is done, {'press Enter, or ' * typed}run: {command}")
+        progress.awaiting(
+            runner.host.name, f"{request}\nWhen that is done, {'press Enter, or ' * typed}run: {command}"
+        )
         while not (answer.exists() or runner.stop.wait(_POLL_SECONDS) or (typed and _entered())):
             if ends_at and time.monotonic() > ends_at:
                 raise LabError("time ran out while waiting for an operator")

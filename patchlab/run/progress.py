@@ -98,6 +98,10 @@ class Progress:
         self.say(f"{self.titles[host]}: provisioning")
         self._note(host, Activity(doing="provisioning", provisioning_since=datetime.now(UTC)))
 
+    def awaiting(self, host: str, request: str) -> None:
+        self.say(request)
+        self._note(host, Activity(doing="waiting for an operator"))
+
     def begin(self, host: str, step: Step, boots_left: int, seconds_left: float) -> None:
         title, ends_by = self._title(host, step), datetime.now(UTC) + timedelta(seconds=max(seconds_left, 0))
         self._note(host, Activity(doing="reaching the arm", step=step, ends_by=ends_by))

@@ -67,9 +67,9 @@ def new(
         if any(entry.name != inputs.STARTING for entry in archive.root.iterdir()):
             raise InputError(f"{archive.root} is not empty. Choose another --out, or go on with --resume.")
         origin = inputs.Origin(study=study_path.absolute(), inventory=inventory.path.absolute())
+        guests.discard_orphans()  # First, since this run may take the folder of one that was deleted.
         inputs.keep_unpublished(plan, inventory, archive)
         inputs.store(archive, plan, study, origin, inventory)
-        guests.discard_orphans()
         yield OpenRun(archive, plan, inventory.path, inventory.hosts)
 
 

@@ -37,7 +37,7 @@ def test_a_new_run_discards_only_the_guests_that_no_run_can_use(tmp_path, monkey
         if fate == "moved":
             with start.resumed(out.rename(tmp_path / "moved"), None, None, finish=False):
                 pass
-        begin(tmp_path / "second")
+        begin(out if fate == "deleted" else tmp_path / "second")
     assert (disks.exists(), by_hand.exists()) == (stays, True)
 
 

@@ -238,6 +238,8 @@ def test_releases_are_searched_between_two_arms_that_each_apply_one(debian, repo
         ({"files": ["aa"], "kernel_arguments": ["quiet"]}, {"files": ["aa"]}, False),
         ({"files": ["linux-image-1"], "kernel": "1"}, {"files": ["linux-image-2"], "kernel": "2"}, True),
         ({"files": ["linux-image-1"], "kernel": "1"}, {"files": ["aa"]}, False),
+        ({"files": [], "kernel": "1"}, {"files": ["linux-image-2"], "kernel": "2"}, True),
+        ({"files": ["aa"], "expect": {"package.bb": "1"}}, {"files": ["aa"]}, False),
     ],
 )
 def test_an_arm_may_replace_a_patch_of_the_baseline_but_not_drop_it(old, new, is_replaced):

@@ -56,7 +56,7 @@ def load(
         evidence.dataset.notes.append(UNFINISHED)
     evidence.dataset.notes += [
         f"The run stopped after {each.boots} boot{'s' * (each.boots != 1)}, and was resumed on "
-        f"{each.when:%Y-%m-%d at %H:%M} UTC. A boot that was cut off shows only in run.log."
+        f"{each.when:%Y-%m-%d at %H:%M} UTC. A boot that was lost then shows only in run.log."
         for each in resumptions.read(archive)
     ]
     for name in {boot.host for boot in boots if boot.before.get("lab.rehearsal")}:

@@ -180,7 +180,7 @@ def _work(cell: Cell) -> str:
     match cell.parameters:
         case {"test": server, "access": access, "clients": int(clients)}:
             return f"{server}, {access}, {words.counted(clients, 'client')}"
-        case {"pattern": pattern, "block_size": int(size), "read_percent": int(reads)}:
+        case {"pattern": str(pattern), "block_size": int(size), "read_percent": int(reads)}:
             kind = {100: "reads", 0: "writes"}.get(reads, "reads and writes")
             return f"{pattern} {kind} of {size / 1024:g} KiB"
     return ""

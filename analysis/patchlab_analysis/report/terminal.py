@@ -129,7 +129,8 @@ def show_run(run: "RunRecord", analysis: Analysis, console: Console) -> None:
 def show_profiles(study: "ReportedRun", explained: Analysis, console: Console) -> None:
     from patchlab_analysis.report.sections import profiles
 
-    measured = {(each.host, each.cell, each.arm): each for each in explained.comparisons}
+    valid = (each for each in explained.comparisons if each.verdict is not Verdict.INVALID)
+    measured = {(each.host, each.cell, each.arm): each for each in valid}
     for each in study.profiles:
         rows = profiles.function_rows(each, MOST_OTHERS)
         say(console, profiles.title(study, each), "bold")
@@ -137,7 +138,7 @@ def show_profiles(study: "ReportedRun", explained: Analysis, console: Console) -
         say(console, profiles.conclusion(each))
         if (found := measured.get((each.host, each.cell, each.arm))) and (change := found.change):
             time = 1 / max(1 + change, 1e-12) - 1 if found.better == "higher" else change
-            figure = f"{words.percent(change)} in {words.metric(found.metric)}"
+            figure = f"{words.percent(change)} in {words.metric(found.metric)} ({words.interval(found)})"
             same = f", which is {words.percent(time)} in time" * (found.better == "higher")
             say(console, f"Without the profiler, the run measured {figure}{same}, waiting included.")
         console.print()
