@@ -164,18 +164,18 @@ class AcceptanceRun:
     def _play(self, assumption: str, playbook: str, **variables: Any) -> None:
         given = {"lease_run": self.run, "patch_cache": cache.folder(), **variables}
         if failure := play(playbook, self.inventory, self.host.name, given):
-            self._note(Check(assumption=assumption, holds=False, seen=failure.message))
+            self._note(Check(assumption=assumption, holds=False, seen=failure.reason), failure.message)
             raise _StepError
 
     def _expect(self, assumption: str, expected: Facts, facts: Facts) -> None:
         wrong = contradictions(expected, facts)
         self._note(Check(assumption=assumption, holds=not wrong, seen="; ".join(wrong)))
 
-    def _note(self, check: Check) -> None:
+    def _note(self, check: Check, for_operator: str = "") -> None:
         """A check that is made twice counts once, unless its outcome is another."""
         if (check.assumption, check.holds) not in [(c.assumption, c.holds) for c in self.findings.checks]:
             self.findings.checks.append(check)
-            self.tell(check)
+            self.tell(check.model_copy(update={"seen": for_operator or check.seen}))
 
 
 def obeys(wanted: dict[str, bool], facts: Facts) -> bool | None:

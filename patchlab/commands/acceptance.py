@@ -45,7 +45,7 @@ def command(
     require_ours([out], like="acceptance.json")
     lab = load_inventory(inventory, limit)
     hosts = [
-        host for host in lab.hosts if host.power != "qemu" and (host.platform.name != "debian" or host.slots)
+        host for host in lab.hosts if not host.is_guest and (host.platform.name != "debian" or host.slots)
     ]
     if not hosts:
         raise InputError(

@@ -138,6 +138,20 @@ def test_a_host_that_is_down_gives_a_file_without_its_secrets(patchlab, tmp_path
     assert [word for word in ("hunter2", "127.0.0.1", "bench-1") if word in written] == []
 
 
+def test_a_failed_step_names_its_account_only_to_the_operator(patchlab, tmp_path):
+    variables = {
+        "patchlab_family": "redhat",
+        "ansible_connection": "local",
+        "ansible_become": False,
+        "ansible_user": "labaccount",
+        "ansible_python_interpreter": str(tmp_path / "labaccount" / "python"),
+        "patchlab_managed": False,
+    }
+    (tmp_path / "lab.yml").write_text(json.dumps({"test_hosts": {"hosts": {"bench-1": variables}}}))
+    said = patchlab("acceptance", "-i", "lab.yml", status=4, cwd=tmp_path).stdout
+    assert ("labaccount" in said, "labaccount" in (tmp_path / "acceptance.json").read_text()) == (True, False)
+
+
 def test_the_file_names_no_host_account_or_disk(tmp_path):
     host = Host(name="bench-1", disks={"a": {"serial": "S3EUNX0J"}})
     seen = (
