@@ -1,6 +1,5 @@
 """Checks of the controller, for the kinds of host that an inventory holds, and of those hosts."""
 
-import getpass
 import os
 import re
 import shutil
@@ -16,7 +15,7 @@ from patchlab.inventory import Host, Inventory
 from patchlab.metal import ledger
 from patchlab.plan.model import DEFAULT_IMAGE, Plan
 from patchlab.playbooks import PLAYBOOKS, Failure, play
-from patchlab.processes import output_of
+from patchlab.processes import output_of, user_name
 from patchlab.run import images, preflight, variables
 from patchlab.windows import expiry
 from patchlab_analysis.errors import InputError
@@ -168,7 +167,7 @@ def _image_build() -> Iterator[Diagnosis]:
     if os.geteuid() and needs.locate("mmdebstrap"):
         remedy = (
             "allow unprivileged user namespaces, and run: "
-            f"sudo usermod --add-subuids 200000-265535 --add-subgids 200000-265535 {getpass.getuser()}"
+            f"sudo usermod --add-subuids 200000-265535 --add-subgids 200000-265535 {user_name()}"
         )
         works = output_of("mmdebstrap", "--unshare-helper", "true") is not None
         yield _check(works, "a user namespace to build in", remedy)

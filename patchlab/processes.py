@@ -1,6 +1,7 @@
 """Running programs on the controller, and keeping runs out of each other's way."""
 
 import fcntl
+import getpass
 import os
 import signal
 import socket
@@ -95,6 +96,13 @@ def on_ending_signals(handle: Callable[[int], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
+def user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return str(os.getuid())
+
+
 class Holder(BaseModel):
     """Who has a host or an archive. It never goes into a sealed archive."""
 
@@ -106,9 +114,8 @@ class Holder(BaseModel):
     @classmethod
     @cache
     def of_this_process(cls) -> "Holder":
-        user = os.environ.get("USER") or os.environ.get("LOGNAME") or f"user {os.getuid()}"
         since = datetime.now().astimezone().replace(microsecond=0)
-        return cls(user=user, machine=socket.gethostname(), process=os.getpid(), since=since)
+        return cls(user=user_name(), machine=socket.gethostname(), process=os.getpid(), since=since)
 
     @classmethod
     def read(cls, file: Path) -> "Holder | None":

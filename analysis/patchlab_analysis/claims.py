@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
 from patchlab_analysis.records.run import Claim, HostRecord, RunRecord
+from patchlab_analysis.stats import analyse
 
 
 class ClaimOutcome(StrEnum):
@@ -42,8 +43,6 @@ def judge(run: RunRecord, analysis: Analysis) -> list[ClaimResult]:
 def _measured_from(arm: str | None, analysis: Analysis) -> Analysis:
     if arm is None:
         return analysis
-    from patchlab_analysis.stats import analyse  # Only this rare case needs SciPy.
-
     dataset = analysis.dataset
     return analyse(replace(dataset, design=replace(dataset.design, baseline=arm)))
 

@@ -66,3 +66,8 @@ class Analysis:
     pooled: list[Comparison] = field(default_factory=list)  # `host` names the group; there is no verdict.
     effects: list[FactorEffect] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+
+def inverted(change: float) -> float:
+    """A change of a rate as that of the time for one operation, or the reverse."""
+    return 1 / max(1 + change, 1e-12) - 1

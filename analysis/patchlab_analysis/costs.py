@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import expm1
 
-from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
+from patchlab_analysis.comparisons import Analysis, Comparison, Verdict, inverted
 from patchlab_analysis.records.run import ArmRecord, RunRecord
 from patchlab_analysis.stats.estimate import by_boot, group, mean_and_interval
 
@@ -63,7 +63,7 @@ def _disjoint(found: list[Comparison], arms: dict[str, ArmRecord]) -> list[Compa
 
 def _cost(found: Comparison) -> Cost:
     def saved(change: float) -> float:
-        return -change if found.better == "lower" else 1 - 1 / max(1 + change, 1e-12)
+        return -(change if found.better == "lower" else inverted(change))
 
     bounds = sorted(saved(bound) for bound in (found.low, found.high) if bound is not None)
     low, high = bounds or (None, None)

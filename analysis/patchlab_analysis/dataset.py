@@ -86,7 +86,8 @@ class Dataset:
 
 def comparable_figures(figures: dict[str, Figure], primary: str) -> dict[str, Figure]:
     """The figures worth comparing. An idle direction says nothing, and a lone one repeats the totals."""
-    active = {name.removesuffix("iops"): f.value > 0 for name, f in figures.items() if name.endswith("_iops")}
+    directions = ("read_", "write_", "trim_", "mixed_") if "iops" in figures else ()
+    active = {each: figures[f"{each}iops"].value > 0 for each in directions if f"{each}iops" in figures}
     mixed = sum(active.values()) > 1
     dropped = tuple(prefix for prefix, busy in active.items() if not (busy and mixed))
     return {name: f for name, f in figures.items() if name == primary or not name.startswith(dropped)}

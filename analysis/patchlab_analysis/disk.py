@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from patchlab_analysis.errors import InputError
 from patchlab_analysis.ownership import is_ours, require_ours
 
 PARTIAL = ".partial"
@@ -69,3 +70,10 @@ def flush(path: Path) -> None:
 def sha256_of(file: Path) -> str:
     with file.open("rb", buffering=0) as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def require_outside_archives(path: Path) -> None:
+    """One more file would break an archive's seal."""
+    for folder in path.resolve().parents:
+        if (folder / "bagit.txt").exists():
+            raise InputError(f"{path}: is inside the sealed archive {folder}. Choose another --out.")

@@ -18,7 +18,7 @@ from patchlab.plan.planner import make_plan
 from patchlab.run.inputs import job_file, program_file
 from patchlab.study.loader import load_study
 from patchlab.study.model import Study
-from patchlab_analysis.errors import InputError, NewerFormatError
+from patchlab_analysis.errors import InputError, NewerFormatError, first_mistake
 from patchlab_analysis.records.folder import Archive, read_record
 from patchlab_analysis.records.run import RunRecord
 
@@ -59,8 +59,10 @@ def stage(archive: Archive, folder: Path) -> Archived:
         study = Study.from_source(source)  # It refuses `extends`, which an archived study never has.
     except ValidationError as error:
         if archive.run().versions.get("planner") != versions.planner():
-            raise NewerFormatError(f"{source.file}: this patchlab cannot read it: {_first(error)}") from None
-        raise InputError(f"{source.file}: damaged: {_first(error)}") from None
+            raise NewerFormatError(
+                f"{source.file}: this patchlab cannot read it: {first_mistake(error)}"
+            ) from None
+        raise InputError(f"{source.file}: damaged: {first_mistake(error)}") from None
     copies: dict[str, str] = {}
 
     def moved(workload: str, typed: str, bundled: bool) -> str:
@@ -100,9 +102,4 @@ def hosts_of(archive: Archive) -> list[Host]:
     try:
         return [Host.model_validate(own | unknown | {"name": name}) for name, own in described.items()]
     except ValidationError as error:
-        raise InputError(f"{file}: damaged: {_first(error)}") from None
-
-
-def _first(error: ValidationError) -> str:
-    first = error.errors()[0]
-    return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        raise InputError(f"{file}: damaged: {first_mistake(error)}") from None

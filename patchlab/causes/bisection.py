@@ -11,7 +11,7 @@ from rich.console import Console
 
 from patchlab.audit.archived import Archived, stage
 from patchlab.causes import changes
-from patchlab.causes.followup import FollowUp, Plain, require_outside
+from patchlab.causes.followup import FollowUp, Plain
 from patchlab.causes.search import Answer, BisectStep, Conclusion, search
 from patchlab.patches.model import Patch
 from patchlab.processes import exclusive
@@ -21,6 +21,7 @@ from patchlab_analysis import stats
 from patchlab_analysis.archive.checked import DamagedError, load_checked
 from patchlab_analysis.archive.evidence import Evidence
 from patchlab_analysis.comparisons import Comparison, Verdict
+from patchlab_analysis.disk import require_outside_archives
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.records.folder import Archive, read_record, write_record
 from patchlab_analysis.report import terminal
@@ -63,7 +64,7 @@ def bisect(archive: Path, quest: Quest, inventory: str, folder: Path, tries: int
     if not regressed and (gate := stats.gate([trial.analysis])).outcome is Outcome.INVALID:
         return Conclusion("invalid", [], fault=gate.reasons[0])
     arm = _arm_to_blame(trial, regressed, quest)
-    require_outside(folder, trial.evidence.archive)
+    require_outside_archives(folder / "steps")
     folder.mkdir(parents=True, exist_ok=True)
     with exclusive(folder, busy=f"{folder} is in use by another bisection"):
         subject = _Subject(run=trial.plan.record.id, quest=quest.title)

@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.console import Console
 
 from patchlab.audit.archived import stage
-from patchlab.causes.followup import FollowUp, plain_arm, require_outside
+from patchlab.causes.followup import FollowUp, plain_arm
 from patchlab.config.mistakes import suggest
 from patchlab.updates.trials import Trial
 from patchlab_analysis.archive import bag
@@ -27,7 +27,6 @@ def take_profiles(
         raise InputError("explain uses Linux's perf, so it cannot profile a Windows host.")
     if one_way := [arm for arm in arms if trial.study.arms[arm].one_way]:
         raise InputError(f"The arm {one_way[0]} is one-way, and profiles need arms that alternate.")
-    require_outside(out.root, original)
     link = Explained(run=trial.plan.record.id, manifest_sha256=sha256_of(original.root / bag.MANIFEST))
     if out.run_file.exists():
         found = out.run()

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -14,16 +13,10 @@ from patchlab.patches.model import Patch
 from patchlab.run import session, start
 from patchlab.updates import study
 from patchlab.updates.trials import recorded
-from patchlab_analysis.errors import InputError
 from patchlab_analysis.records.folder import Archive
 from patchlab_analysis.records.run import Explained
 
 Plain = dict[str, Any]  # A study or an arm, as it is typed.
-
-
-def require_outside(folder: Path, archive: Archive) -> None:
-    if folder.resolve().is_relative_to(archive.root.resolve()):
-        raise InputError(f"{folder} is inside the archive, and would break its seal. Choose another --out.")
 
 
 def plain_arm(archived: Archived, name: str) -> Plain:

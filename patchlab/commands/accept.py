@@ -1,8 +1,6 @@
 """`patchlab accept`."""
 
-import getpass
 import json
-import os
 import socket
 from pathlib import Path
 
@@ -25,23 +23,18 @@ def command(archives: tuple[Path, ...], by: str, reason: str, as_json: bool) -> 
     """
     from datetime import UTC, datetime
 
+    from patchlab.processes import user_name
     from patchlab.updates import settings
     from patchlab.updates.accept import accept
 
     folders = {str(archive): archive_folder(archive) for archive in archives}
     now = datetime.now(UTC).replace(microsecond=0)
-    ruling = accept(settings.load(), folders, by.strip() or _this_user(), reason.strip(), now)
+    ruling = accept(
+        settings.load(), folders, by.strip() or f"{user_name()}@{socket.gethostname()}", reason.strip(), now
+    )
     if as_json:
         keys = ("status", "outcome", "added", "objections", "summary")
         click.echo(json.dumps({key: getattr(ruling, key) for key in keys}, indent=1))
     else:
         click.echo("\n".join([*ruling.objections, ruling.summary]))
     raise SystemExit(GATE_STATUSES[ruling.outcome])
-
-
-def _this_user() -> str:
-    try:
-        user = getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        user = str(os.getuid())
-    return f"{user}@{socket.gethostname()}"

@@ -17,20 +17,15 @@ def command(path: Path, signers: Path | None, as_json: bool) -> None:
 
     It needs no lab or network, and runs nothing from the archive. Exit status: 0 verified, 4 not.
     """
-    import os
-    import tempfile
-
     from rich.console import Console
 
     from patchlab.audit.verification import verified
     from patchlab_analysis.report.documents import dumps
 
-    with tempfile.TemporaryDirectory(prefix="patchlab-") as private:
-        os.environ["MPLCONFIGDIR"] = private  # Else drawing the plots leaves a cache in the user's home.
-        with verified(path, signers) as found:
-            if as_json:
-                click.echo(dumps(found.document()))
-            else:
-                found.show(Console())
+    with verified(path, signers) as found:
+        if as_json:
+            click.echo(dumps(found.document()))
+        else:
+            found.show(Console())
     if found.outcome != "verified":
         raise SystemExit(ExitStatus.INVALID)

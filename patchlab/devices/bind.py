@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations, product
 
 from patchlab.devices import windows
-from patchlab.devices.disk import Disk, Identity
+from patchlab.devices.disk import Disk
 from patchlab.devices.model import PURGES, Binding, Device, DeviceSpec, Scope, Step
 from patchlab.devices.steps import cost, packages_for, steps_for
 from patchlab.platforms import System
@@ -21,7 +21,7 @@ def bind(
     disks: Mapping[str, Disk],
     written: bool,
     os: System = "linux",
-    slots: Sequence[Identity] = (),
+    slots: Sequence[Disk] = (),
 ) -> Binding:
     """`written` says whether any of the study's workloads writes the device."""
     try:
@@ -32,7 +32,7 @@ def bind(
 
 
 def _bind(
-    name: str, device: Device, inventory: Mapping[str, Disk], written: bool, slots: Sequence[Identity]
+    name: str, device: Device, inventory: Mapping[str, Disk], written: bool, slots: Sequence[Disk]
 ) -> Binding:
     disks = _disks(name, device, inventory)
     for (key, each), slot in product(disks.items(), slots):

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import PurePosixPath, PureWindowsPath
-from typing import TYPE_CHECKING, Annotated, Literal, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -38,13 +38,6 @@ def _absolute(directory: str) -> str:
 
 def _without_per_second(rate: object) -> object:
     return rate.strip().removesuffix("/s") if isinstance(rate, str) else rate
-
-
-class Identity(Protocol):
-    @property
-    def serial(self) -> str | None: ...
-    @property
-    def wwn(self) -> str | None: ...
 
 
 class Disk(Strict):
@@ -87,7 +80,7 @@ class Disk(Strict):
             return f"directory {self.directory}"
         return f"serial {self.serial}" if self.serial else f"WWN {self.wwn}"
 
-    def is_same_drive(self, other: Identity) -> bool:
+    def is_same_drive(self, other: "Disk") -> bool:
         if self.wwn and other.wwn:  # The namespaces of one NVMe drive share its serial.
             return self.wwn == other.wwn
         return self.serial is not None and self.serial == other.serial

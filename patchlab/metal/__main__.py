@@ -16,14 +16,14 @@ from patchlab.metal.install import Installer, Request
 from patchlab.metal.ledger import Json
 from patchlab.metal.server import Site, clients
 from patchlab.processes import tool_environment
-from patchlab_analysis.errors import InputError
+from patchlab_analysis.errors import InputError, first_mistake
 
 
 def answer(given: Json) -> Json:
     try:
         return _describe(given) if given["step"] == "describe" else _install(given)
     except ValidationError as error:
-        return {"failed": True, "refused": True, "msg": _explain(error, "install_")}
+        return {"failed": True, "refused": True, "msg": first_mistake(error, "install_")}
     except (InputError, LabError, OSError) as error:
         return {"failed": True, "refused": isinstance(error, InputError), "msg": str(error)}
 
@@ -77,13 +77,7 @@ def _host(variables: Json) -> Host:
     try:
         return Host.model_validate(own_variables(variables) | {"name": variables["inventory_hostname"]})
     except ValidationError as error:
-        raise InputError(f"{variables['inventory_hostname']}: {_explain(error, PREFIX)}") from None
-
-
-def _explain(error: ValidationError, prefix: str) -> str:
-    first = error.errors()[0]
-    place = f"{prefix}{'.'.join(map(str, first['loc']))}: " if first["loc"] else ""
-    return place + first["msg"].removeprefix("Value error, ")
+        raise InputError(f"{variables['inventory_hostname']}: {first_mistake(error, PREFIX)}") from None
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import hashlib
 import shutil
 from pathlib import Path
 
-from patchlab import image, paths
+from patchlab import image, needs, paths
 from patchlab.errors import LabError
 from patchlab.processes import exclusive, supervised, tool_environment
 
@@ -35,8 +35,7 @@ def ensure() -> Path:
 
 def _build(folder: Path, mirror: str) -> None:
     environment = tool_environment()
-    if not shutil.which("mmdebstrap", path=environment["PATH"]):
-        raise LabError("mmdebstrap is not installed, and the deploy environment is built with it.")
+    needs.require({"mmdebstrap": "mmdebstrap"})
     work, log = folder.with_suffix(".building"), folder.with_suffix(".log")
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()

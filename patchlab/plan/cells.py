@@ -67,8 +67,7 @@ def _loads(study: Study, name: str) -> list[Load]:
     try:
         loads = study.workloads[name].workload.in_folder(study.folder_of(name)).loads(name, study.tools)
     except InputError as error:
-        message = str(error).removeprefix(f"workload {name}: ")
-        raise study.mistake(["workloads", name], *cause_and_remedy(message)) from error
+        raise study.mistake(["workloads", name], *cause_and_remedy(str(error))) from error
     if not loads:
         cause = "none of these is among the study's `tools`"
         raise study.mistake(["workloads", name, "tools"], cause, "Add one there, or remove the workload.")

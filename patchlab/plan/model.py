@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from patchlab.devices.model import DeviceSpec
 from patchlab.inventory import Host
+from patchlab.patches.model import Patch
 from patchlab.patches.state import PatchState
 from patchlab.platforms import DEBIAN, System, family_of
 from patchlab.workloads.job import Job
@@ -90,6 +91,13 @@ class Plan(BaseModel):
     def job_seconds(self) -> float:
         """Of the longest boot."""
         return max(sum(job.seconds for job in arm.jobs.values()) for arm in self.arms.values())
+
+    def patches(self) -> list[tuple[str, Patch, bool]]:
+        """Each with its name, and whether no arm applies it."""
+        states = [arm.patches for arm in self.arms.values()]
+        applied = {name: patch for state in states for name, patch in state.applied.items()}
+        withheld = {name: patch for state in states for name, patch in state.withheld.items()}
+        return [(name, patch, name not in applied) for name, patch in (withheld | applied).items()]
 
     def install(self, host: Host, arm: str) -> Install | None:
         return self.hosts[host.name].installs.get(arm)

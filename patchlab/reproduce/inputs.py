@@ -45,10 +45,8 @@ def missing_for_running(plan: Plan, inventory: Inventory) -> Iterator[str]:
 
 def patch_files(plan: Plan) -> Iterator[tuple[str, File]]:
     """Each with its patch's name."""
-    applied = {name: patch for arm in plan.arms.values() for name, patch in arm.patches.applied.items()}
-    withheld = {name: patch for arm in plan.arms.values() for name, patch in arm.patches.withheld.items()}
-    for name, patch in (withheld | applied).items():
-        yield from ((name, file) for file in cache.files_of(patch, withheld=name not in applied))
+    for name, patch, is_withheld in plan.patches():
+        yield from ((name, file) for file in cache.files_of(patch, withheld=is_withheld))
 
 
 def unbuilt_images(plan: Plan, inventory: Inventory) -> list[str]:
@@ -79,10 +77,6 @@ def other_packages(published: image.Manifest, ours: image.Manifest) -> list[str]
     return [name for name in names if published.packages.get(name) != ours.packages.get(name)]
 
 
-def _images(plan: Plan, inventory: Inventory) -> dict[tuple[str, str], str]:
-    """By name and firmware, each image's OS."""
-    return {
-        (name, host.firmware): os
-        for host in inventory.hosts
-        for name, os in images.needed(plan, host).items()
-    }
+def _images(plan: Plan, inventory: Inventory) -> list[tuple[str, str]]:
+    """Each image's name and firmware."""
+    return sorted({(name, host.firmware) for host in inventory.hosts for name in images.needed(plan, host)})

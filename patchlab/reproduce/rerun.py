@@ -14,6 +14,7 @@ from patchlab.errors import LabError
 from patchlab.inventory import load_inventory
 from patchlab.reproduce import consent, inputs
 from patchlab.run import session, start
+from patchlab_analysis.disk import require_outside_archives
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.records.folder import Archive
 from patchlab_analysis.report.terminal import say
@@ -30,8 +31,9 @@ class Choices:
 
 
 def rerun(published: Archive, choices: Choices, log: Console) -> Archive:
-    if any((folder / "bagit.txt").exists() for folder in ((choices.out or Path()) / "any").resolve().parents):
-        raise InputError(f"{choices.out or Path.cwd()}: is inside a sealed archive. Choose another --out.")
+    require_outside_archives((choices.out or Path()) / "data")  # Before anything is built.
+    if explained := published.run().explains:
+        raise InputError(f"This archive holds profiles. Reproduce the run that it explains, {explained.run}.")
     inventory = load_inventory(choices.inventory, choices.limit)
     with tempfile.TemporaryDirectory(prefix="patchlab-") as private:
         archived = stage(published, Path(private))

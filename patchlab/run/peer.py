@@ -39,8 +39,12 @@ class PeerRunner:
         return self._play("idle", None)
 
     def release(self) -> Failure | None:
-        with self.turn:
-            return self._play("released", None)
+        """It raises nothing, since the host must be released too."""
+        try:
+            with self.turn:
+                return self._play("released", None)
+        except (LabError, OSError) as error:
+            return Failure(str(error))
 
     def proof(self, moment: Literal["before", "after"]) -> Facts:
         """As facts of the host. They must match between arms, and so must the peer's boot."""

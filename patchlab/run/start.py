@@ -16,6 +16,7 @@ from patchlab.run import guests, images, inputs
 from patchlab.run.attempt import holder_file
 from patchlab.study.loader import load_study
 from patchlab.workloads.templates import IN_A_LAB
+from patchlab_analysis.disk import require_outside_archives
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.records import resumptions
 from patchlab_analysis.records.folder import Archive, folder_name
@@ -63,6 +64,7 @@ def new(
         raise InputError("\n".join([f"{study_path} can be planned, but not run:", *plan.unrunnable]))
     _require_inputs(plan, inventory)
     archive = Archive(out or Path("runs") / f"{folder_name(plan.record.study)}-{plan.record.id}")
+    require_outside_archives(archive.root)
     with hosts_locked(inventory), _archive_locked(archive):
         if any(entry.name != inputs.STARTING for entry in archive.root.iterdir()):
             raise InputError(f"{archive.root} is not empty. Choose another --out, or go on with --resume.")
@@ -139,10 +141,8 @@ def _in_order_of(plan: Plan, inventory: Inventory) -> list[Host]:
 def _require_inputs(plan: Plan, inventory: Inventory) -> None:
     for host in inventory.hosts:
         images.require_buildable(plan, host)
-    applied = {name: patch for arm in plan.arms.values() for name, patch in arm.patches.applied.items()}
-    withheld = {name: patch for arm in plan.arms.values() for name, patch in arm.patches.withheld.items()}
-    for name, patch in (withheld | applied).items():
-        cache.fill(patch, withheld=name not in applied)
+    for _, patch, is_withheld in plan.patches():
+        cache.fill(patch, withheld=is_withheld)
 
 
 @contextmanager

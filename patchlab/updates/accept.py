@@ -17,6 +17,7 @@ from patchlab.updates import study, trials
 from patchlab.updates.settings import Settings
 from patchlab.updates.trials import Trial, host_label
 from patchlab_analysis import stats
+from patchlab_analysis.archive import bag
 from patchlab_analysis.archive.checked import DamagedError
 from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
@@ -116,7 +117,7 @@ def _evidence(name: str, trial: Trial, outcome: Outcome) -> CitedRun:
     return CitedRun(
         archive=name,
         run=trial.plan.record.id,
-        manifest_sha256=sha256_of(trial.evidence.archive.root / "manifest-sha256.txt"),
+        manifest_sha256=sha256_of(trial.evidence.archive.root / bag.MANIFEST),
         hosts=list(trial.plan.hosts),
         outcome=outcome,
     )

@@ -21,6 +21,7 @@ def packages(
     inventory: Inventory, family: Family, image_name: str | None, say: Callable[[str], None], notes: list[str]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The packages that every host has, and those that only some have, each in its oldest version."""
+    image_name = image_name or DEFAULT_IMAGE
     imaged = [host for host in inventory.hosts if host.is_imaged]
     lasting = [host for host in inventory.hosts if host not in imaged]
     if windows := [host.name for host in lasting if host.os == "windows"]:
@@ -29,13 +30,18 @@ def packages(
         raise InputError(
             f"{name_some(others)}: not of the family {family.name}. Set patchlab_family, or use --limit."
         )
+    if imaged and image.find(image_name).platform is not family:
+        raise InputError(
+            f"{name_some([host.name for host in imaged])}: would boot the image {image_name}, "
+            f"which is not of the family {family.name}. Give the study's arms another `image`."
+        )
     if unmanaged := [host.name for host in lasting if not host.managed]:
         notes.append(f"Not managed, so no update can be tried there: {name_some(unmanaged)}.")
     # In the middle of a run, a host has an arm's packages.
     with hosts_locked(replace(inventory, hosts=lasting)):
         lists = [_of_host(inventory, host) for host in lasting]
     if imaged:
-        listed = image.ensure(image_name or DEFAULT_IMAGE, say).manifest.packages
+        listed = image.ensure(image_name, say).manifest.packages
         lists.append({name.partition(":")[0]: version for name, version in listed.items()})
     shared = set(lists[0]).intersection(*lists)
     oldest = {

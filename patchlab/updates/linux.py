@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from patchlab.errors import LabError
 from patchlab.patches.model import Patch, PatchFile, kernel_in
 from patchlab.updates.apt import Apt, AptError, Versions
+from patchlab_analysis.errors import first_mistake
 
 
 def updates(
@@ -145,7 +146,7 @@ def _entry(offers: dict[str, Packages], urls: dict[str, str], requires: set[str]
     try:
         return Patch.model_validate(entry)
     except ValidationError as error:
-        raise LabError(f"the index's entry for {', '.join(offers)}: {error.errors()[0]['msg']}") from None
+        raise LabError(f"the index's entry for {', '.join(offers)}: {first_mistake(error)}") from None
 
 
 def _kernel_of(package: str) -> str | None:

@@ -17,6 +17,7 @@ from patchlab import __version__
 from patchlab.config.mistakes import suggest
 from patchlab.errors import LabError
 from patchlab.updates.settings import NullIsAbsent, Windows
+from patchlab_analysis.errors import first_mistake
 
 PACIFIC = ZoneInfo("America/Los_Angeles")
 _HEADERS = {
@@ -147,9 +148,7 @@ def _read(kind: type[P], url: str) -> P:
         with urllib.request.urlopen(urllib.request.Request(url, headers=_HEADERS), timeout=120) as answer:
             return kind.model_validate_json(answer.read().decode("utf-8-sig", "replace"))
     except ValidationError as error:
-        first = error.errors()[0]
-        where = "".join(f"{part}: " for part in first["loc"])
-        raise LabError(f"{url} is not in the feed's format: {where}{first['msg']}") from None
+        raise LabError(f"{url} is not in the feed's format: {first_mistake(error)}") from None
     except (OSError, HTTPException, ValueError) as error:
         raise LabError(f"{url} cannot be read: {error}") from None
 

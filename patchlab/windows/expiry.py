@@ -1,6 +1,5 @@
 """When a host's activation or evaluation ends, by the last proofs that this controller saw."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -9,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from patchlab import paths
+from patchlab_analysis.disk import atomic_write
 from patchlab_analysis.records.folder import folder_name
 from patchlab_analysis.records.run import Facts
 
@@ -35,9 +35,8 @@ def remember(host: str, facts: Facts) -> None:
         latest = _License.model_validate(fields | {"seen": _today()})
         known = _known(host) | {f"{facts.get('os.name')}, build {facts.get('os.build')}": latest}
         _file(host).parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=_file(host).parent, delete=False) as partial:
-            partial.write(_BY_SYSTEM.dump_json(known))
-        Path(partial.name).replace(_file(host))
+        with atomic_write(_file(host)) as partial:
+            partial.write_bytes(_BY_SYSTEM.dump_json(known))
 
 
 def warnings(host: str, today: date | None = None) -> Iterator[str]:

@@ -55,7 +55,7 @@ def test_pack_overwrites_nothing_else_and_breaks_no_seal(archive, tmp_path):
     (tmp_path / "notes").write_text("mine")
     for file, why in {
         tmp_path / "notes": "no packed copy",
-        archive.data / "x.tar.gz": "inside a sealed",
+        archive.data / "x.tar.gz": "inside the sealed",
     }.items():
         with pytest.raises(InputError, match=why):
             packing.pack(archive, file)

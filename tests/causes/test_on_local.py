@@ -55,6 +55,8 @@ def test_a_planted_function_comes_first_and_its_profiles_are_no_measurement(lab)
     for refusing in ("gate", "compare", "accept"):
         assert "Traceback" not in command(refusing, "run-explain", status=2).stderr
 
+    assert "holds profiles" in command("reproduce", "run-explain", "-i", "local", "--yes", status=2).stderr
+
     profiles = Archive(folder / "run-explain")
     assert profiles.run().explains.run == Archive(folder / "run").run().id
     assert ";planted " in next(profiles.report_folder.rglob("new.folded")).read_text()

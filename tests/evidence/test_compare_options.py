@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from patchlab_analysis import InputError, compare
+from patchlab_analysis import InputError, compare, gate
 from patchlab_analysis.readers.fio import options as fio_options
 from tests.evidence.fio_output import document, job
 from tests.readers import outputs
@@ -144,6 +144,15 @@ def test_versions_confound_unless_they_are_what_is_compared(patchlab):
     assert "--across-versions" in patchlab("compare", before, after).stdout
     folder("b", job(803), version="3.37")
     assert found("--across-versions") == ("regressed", True)
+
+
+def test_figures_of_two_versions_are_never_within_tolerance_and_the_gate_says_why():
+    before = folder("a", *(job(iops) for iops in (1000, 1001, 1002)), version="2.2.10")
+    after = folder("b", *(job(iops) for iops in (1003, 1004, 1005)), version="3.38")
+    assert compare(before, after, across_versions=True).comparisons[0].within_tolerance
+    found = compare(before, after)
+    assert not found.comparisons[0].within_tolerance
+    assert "--across-versions" in gate(found).reasons[0]
 
 
 def changed(text, figure, *edits):

@@ -38,6 +38,7 @@ def test_old_archives_may_be_added_in_any_order(history, month, tmp_path):
         ({"hosts": [HostRecord(name="lab-1", virtual=True)]}, 0),
         ({"facts": {"kernel.release": "6.2.0", "cpu.microcode": "0x2", "hardware.memory_bytes": 1}}, 1),
         ({"drive": {"firmware": "2.0"}}, 1),
+        ({"drive": {"cache.firmware": "2.0"}}, 1),
     ],
 )
 def test_another_machine_starts_a_new_series_and_an_update_does_not(history, month, tmp_path, other, steps):

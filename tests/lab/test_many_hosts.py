@@ -3,7 +3,11 @@ import sys
 
 import pytest
 
+from patchlab.inventory.host import Peer
+from patchlab.run import peer
+from patchlab.run.host_runner import HostRunner
 from patchlab_analysis.records.folder import Archive
+from tests.lab import plans
 from tests.lab.plans import write_study
 from tests.lab.runs import inventory_of
 
@@ -29,3 +33,16 @@ def test_hosts_run_at_once_and_one_that_fails_stops_no_other(patchlab, tmp_path)
     assert [(boot.host, boot.status) for boot in boots] == [
         (host, "measured") for host in ("one", "one", "two", "two")
     ]
+
+
+def test_a_host_is_released_though_its_peer_cannot_be(tmp_path, monkeypatch):
+    def fail(*arguments, **options):
+        raise OSError("Ansible cannot be started")
+
+    played, warnings = [], []
+    monkeypatch.setattr(peer, "play", fail)
+    monkeypatch.setattr(HostRunner, "_play", lambda runner, playbook, given, stop: played.append(playbook))
+    planned = plans.plan(tmp_path, workloads={"cache": {"kind": "service", "test": "redis"}})
+    host = plans.host().model_copy(update={"peer": Peer(host="loader")})
+    HostRunner(Archive(tmp_path), planned, host, tmp_path).release(warnings.append)
+    assert (played, "loader was not released" in warnings[0]) == (["release.yml"], True)

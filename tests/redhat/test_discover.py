@@ -56,3 +56,9 @@ def test_an_advisory_is_not_lost_behind_a_later_build_without_one(lab, rpms, sig
     publish(tmp_path / "mirror", [rpms["probe-2"], rpms["probe-3"]], {"SA-1": [rpms["probe-2"]]}, signer)
     assert lab.ask("discover")["new"] == ["SA-1"]
     assert [file.version for file in catalogue.load()["SA-1"].files] == ["2-1"]
+
+
+def test_an_image_of_another_family_is_not_followed(lab, rpms, signer, tmp_path):
+    publish(tmp_path / "mirror", [rpms["probe-2"]], {"SA-1": [rpms["probe-2"]]}, signer)
+    lab.host_variables = {"power": "qemu"}
+    assert "debian-12, which is not of the family redhat" in lab.command("discover", status=2).stderr

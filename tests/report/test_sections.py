@@ -95,6 +95,12 @@ def test_factors_and_pooled_hosts():
     assert [column(rows, "Rounds") for rows in tables("Pooled hosts", found)] == [["12"]] * 3
 
 
+def test_a_confounded_effect_is_marked():
+    arms = {f"{os}-{pti}": {"os": os, "pti": pti} for os in ("linux", "windows") for pti in ("off", "on")}
+    (rows,) = tables("Factors", analysis({"a": -0.1}, arms=arms, confounded=frozenset({"windows-on"})))
+    assert Mark("confounded") in [row["Remark"] for row in rows]
+
+
 def test_claims_stand_beside_our_interval(tmp_path):
     claims = [
         Claim(name="loss", cell=CELL, arm="after", published="lower", high=0, source="a review"),

@@ -77,7 +77,10 @@ def test_the_largest_loss_is_the_largest_that_is_shown(tmp_path):
 
 
 def test_a_change_that_does_nothing_here_asks_for_no_more_measuring(tmp_path):
-    page = summary(analysis({"a": 0}, arms=("only",)), tmp_path)[1]
+    found = analysis({"a": 0}, arms=("only",))
+    assert "makes no difference" not in summary(found, tmp_path)[1]
+    found.dataset.not_applicable["lab-1", "other"] = "Not affected"
+    page = summary(found, tmp_path)[1]
     assert ("a machine that it changes" in page, "for longer" in page, "wrong" in page) == (
         True,
         False,
@@ -102,3 +105,9 @@ def test_the_first_lines_say_what_work_was_measured_and_give_its_range(tmp_path,
     first_lines, page = summary(analysis({"a": -0.3}, cells=[cell("a", **parameters)]), tmp_path)
     assert re.search(rf"a \({work}; IOPS\): \S+ worse \(from \S+ worse to \S+ worse\)", first_lines)
     assert "-20%" in page
+
+
+def test_two_tests_of_one_name_can_be_told_apart(tmp_path):
+    names = ["ssd/read/fio", "ssd/read/diskspd"]
+    page = summary(analysis(dict.fromkeys(names, -0.3)), tmp_path)[1]
+    assert [name for name in names if name in page] == names

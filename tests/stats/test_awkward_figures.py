@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from patchlab_analysis.dataset import comparable_figures
+from patchlab_analysis.results import Figure
 from patchlab_analysis.stats import analyse, gate
 from tests.stats.made import compare, dataset, noisy, notes, samples
 
@@ -110,3 +112,17 @@ def test_any_figures_give_a_finite_and_ordered_result(old, new, paired):
         json.dumps(asdict(each), allow_nan=False)
         assert each.low is None or each.low <= each.change <= each.high
     assert gate([analysis]).outcome != "passed" or analysis.comparisons[0].rounds > 1
+
+
+@pytest.mark.parametrize(
+    ("values", "kept"),
+    [
+        ({"iops": 5, "read_iops": 5, "read_lat_ns": 1, "write_iops": 0}, ["iops"]),
+        ({"iops": 5, "read_iops": 2, "write_iops": 3, "trim_iops": 0}, ["iops", "read_iops", "write_iops"]),
+        ({"iops": 5, "db_iops": 5, "db_seconds": 1}, ["iops", "db_iops", "db_seconds"]),
+        ({"seconds": 1, "read_iops": 5}, ["seconds", "read_iops"]),
+    ],
+)
+def test_only_a_direction_that_is_idle_or_repeats_the_total_is_left_out(values, kept):
+    figures = {name: Figure(value, "", "higher") for name, value in values.items()}
+    assert list(comparable_figures(figures, kept[0])) == kept

@@ -85,6 +85,11 @@ def test_identical_hosts_give_a_narrower_figure():
     assert all(pooled.high - pooled.low < each.high - each.low for each in analysis.comparisons)
 
 
+def test_a_pooled_loss_does_not_pass_by_its_first_host():
+    analysis = fleet({"a": 100, "b": 70})
+    assert (analysis.comparisons[0].within_tolerance, analysis.pooled[0].within_tolerance) == (True, False)
+
+
 def test_one_broken_host_among_nine_is_flagged_and_keeps_its_verdict():
     analysis = fleet(dict.fromkeys("abcdefgh", 100) | {"i": 85})
     assert [each.host for each in analysis.comparisons if each.verdict == "regressed"] == ["i"]

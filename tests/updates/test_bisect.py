@@ -136,8 +136,12 @@ def test_what_cannot_be_bisected_is_refused_before_any_boot(pending):
     pending.run()
     pending.boots.clear()
     assert "Nothing regressed" in pending.command("bisect", "good", status=2).stderr
+    assert "sealed archive" in pending.command("run", "patch-tuesday", "--out", "run/x", status=2).stderr
     assert "something other" in pending.command("bisect", "run", "--out", "studies", status=2).stderr
-    assert "inside the archive" in pending.command("bisect", "run", "--out", "run/data/x", status=2).stderr
+    assert (
+        "inside the sealed archive"
+        in pending.command("bisect", "run", "--out", "run/data/x", status=2).stderr
+    )
     next(Path("run").rglob("devices.json")).write_text("{}")
     assert "changed since it was sealed" in pending.command("bisect", "run", status=4).stdout
     assert pending.boots == []

@@ -40,7 +40,7 @@ def gate(
     decisions = []
     for archive in archives:
         if isinstance(archive, Analysis):
-            decisions.append(_decide_files(archive, tolerance, accept_confounded))
+            decisions.append(_judge(archive, tolerance, accept_confounded))
             continue
         decision = _decide(Path(archive), tolerance, accept_confounded)
         prefix = f"{archive}: " if len(archives) > 1 and decision.analyses else ""
@@ -54,7 +54,7 @@ def gate(
     )
 
 
-def _decide_files(analysis: Analysis, tolerance: float | None, accept_confounded: bool) -> Decision:
+def _judge(analysis: Analysis, tolerance: float | None, accept_confounded: bool) -> Decision:
     dataset = analysis.dataset
     if tolerance is not None:
         design = replace(dataset.design, tolerance=tolerance)
@@ -71,9 +71,9 @@ def _decide(path: Path, tolerance: float | None, accept_confounded: bool) -> Dec
     if tolerance is not None:
         evidence.dataset.design = replace(evidence.dataset.design, tolerance=tolerance)
     analysis = stats.analyse(evidence.dataset)
-    result = stats.gate([analysis], accept_confounded)
     failed = sum(boot.status == "failed" for boot in evidence.boots)
+    decision = replace(_judge(analysis, None, accept_confounded), failed_boots=failed)
     if evidence.finished:
-        return Decision(result.outcome, result.reasons, [analysis], failed)
+        return decision
     # Without a seal nothing shows that the files are the run's, and deleting one must not soften the outcome.
-    return Decision(Outcome.INVALID, [UNFINISHED, *result.reasons], [analysis], failed)
+    return replace(decision, outcome=Outcome.INVALID, reasons=[UNFINISHED, *decision.reasons])

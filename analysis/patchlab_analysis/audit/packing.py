@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from patchlab_analysis.archive import bag
-from patchlab_analysis.disk import atomic_write, flush, sha256_of
+from patchlab_analysis.disk import atomic_write, flush, require_outside_archives, sha256_of
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.records.folder import Archive, folder_name
@@ -88,8 +88,7 @@ def is_packed(path: Path) -> bool:
 def pack(archive: Archive, file: Path) -> None:
     """The same files give the same bytes: no time, owner or mode is kept."""
     root, run = archive.root, archive.run()
-    if any((folder / "bagit.txt").exists() for folder in file.resolve().parents):
-        raise InputError(f"{file}: is inside a sealed archive. Choose another --out.")
+    require_outside_archives(file)
     if os.path.lexists(file):
         _refuse_loss(archive, file)
     file.parent.mkdir(parents=True, exist_ok=True)

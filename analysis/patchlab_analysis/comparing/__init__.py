@@ -58,7 +58,9 @@ def compare(
 
 
 def _confounded(comparison: Comparison, reason: str | None) -> Comparison:
-    return replace(comparison, confounded=True, notes=(*comparison.notes, reason)) if reason else comparison
+    if not reason:
+        return comparison
+    return replace(comparison, confounded=True, within_tolerance=False, notes=(*comparison.notes, reason))
 
 
 def _arms(path: Path, baseline: str | None, by_process: bool) -> Dataset:

@@ -23,7 +23,7 @@ from patchlab_analysis.records.devices import read_devices
 from patchlab_analysis.records.folder import Archive, folder_name, read_record
 from patchlab_analysis.records.run import ArmRecord, Facts
 from patchlab_analysis.report import documents, write
-from patchlab_analysis.report.headlines import WITHIN
+from patchlab_analysis.report.words import WITHIN
 
 REPORTS = "reports-of-runs"
 _WORST_FIRST = ("invalid", "regressed", "inconclusive", "improved", WITHIN, "equivalent")
@@ -185,7 +185,9 @@ def _machines(archive: Archive) -> dict[tuple[str, str, str | None], Facts]:
         found[boot.host, boot.arm, None] = {name: boot.before.get(name) for name in _OF_A_MACHINE}
         for name, device in read_devices(archive.boot_folder(boot)).items():
             found[boot.host, boot.arm, name] = {
-                fact: value for fact, value in device.facts.items() if not fact.startswith(_UPDATED)
+                fact: value
+                for fact, value in device.facts.items()
+                if not fact.removeprefix("cache.").startswith(_UPDATED)
             }
     return found
 

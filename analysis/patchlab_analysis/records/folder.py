@@ -9,7 +9,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from patchlab_analysis.disk import atomic_write, flush
-from patchlab_analysis.errors import InputError, NewerFormatError
+from patchlab_analysis.errors import InputError, NewerFormatError, first_mistake
 from patchlab_analysis.records.run import FORMAT, BootRecord, RunRecord
 
 R = TypeVar("R", bound=BaseModel)
@@ -108,9 +108,7 @@ def read_record(kind: type[R], file: Path) -> R:
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from error
     except ValidationError as error:
-        first = error.errors()[0]
-        where = "".join(f"{part}: " for part in first["loc"])
-        raise InputError(f"{file}: damaged: {where}{first['msg']}") from error
+        raise InputError(f"{file}: damaged: {first_mistake(error)}") from error
 
 
 def write_record(record: BaseModel, file: Path) -> None:

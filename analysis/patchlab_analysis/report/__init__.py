@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from patchlab_analysis.comparisons import Analysis
-from patchlab_analysis.disk import drop_partials, write_together
+from patchlab_analysis.disk import drop_partials, require_outside_archives, write_together
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.report import documents, terminal
 from patchlab_analysis.report.headlines import headline
@@ -53,13 +53,12 @@ def write_studies(studies: Sequence["ReportedRun"], folder: Path, formats: Itera
 
 
 def checked(formats: Iterable[str], folder: Path) -> list[str]:
-    """The formats, once each. The folder is checked too: one more file would break a sealed archive."""
+    """The formats, once each. The folder is checked too."""
     wanted = list(dict.fromkeys(formats))
     if unknown := [name for name in wanted if name not in FORMATS]:
         raise InputError(f"there is no report format {unknown[0]!r}: choose from {', '.join(FORMATS)}")
-    for place in (*(folder / ASSETS / "any").resolve().parents, *(folder / "any").resolve().parents):
-        if (place / "bagit.txt").is_file():
-            raise InputError(f"{folder}: is inside the sealed archive {place}; choose a folder outside it")
+    for name in (FORMATS["html"], f"{ASSETS}/plot.svg"):  # The second folder may be a link.
+        require_outside_archives(folder / name)
     return wanted
 
 

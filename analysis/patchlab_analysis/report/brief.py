@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from textwrap import shorten
 
 from patchlab_analysis import stats
-from patchlab_analysis.comparisons import Comparison, Verdict
+from patchlab_analysis.comparisons import Comparison, Verdict, inverted
 from patchlab_analysis.dataset import BY_PROCESS, Cell
 from patchlab_analysis.measurement import ON_LOOPBACK
 from patchlab_analysis.report import facts, words
@@ -32,6 +32,7 @@ _IF_MOOT = (
     ["To learn what it costs, measure a machine that it changes."],
     ["No figure was compared."],
 )
+_IF_EMPTY = ("No speeds were compared.", ["Ask the lab to measure both states."], ["No figure was compared."])
 _IF_PROFILED = (
     "These measurements look for where the time goes. They do not judge the change.",
     ["Decide by the summary of the run that these measurements explain."],
@@ -80,7 +81,8 @@ def brief(studies: Sequence[ReportedRun]) -> Brief:
     if any(study.evidence and study.evidence.run.explains for study in studies):
         answer, next_steps, sureness = _IF_PROFILED
     elif not found and outcome is not Outcome.INVALID:
-        answer, next_steps, sureness = _IF_MOOT
+        is_moot = any(study.dataset.not_applicable for study in studies)
+        answer, next_steps, sureness = _IF_MOOT if is_moot else _IF_EMPTY
     else:
         answer, next_steps = _answer(studies, found, outcome), _NEXT[outcome]
         sureness = list(_sureness(studies, found, outcome))
@@ -167,8 +169,10 @@ def _unfinished(studies: Sequence[ReportedRun]) -> bool:
 
 def _name(study: ReportedRun, found: Comparison) -> str:
     cell = study.dataset.cells[found.cell]
-    name = cell.workload or cell.id
-    if cell.workload and cell.device and len({each.device for each in study.dataset.cells.values()}) > 1:
+    cells = study.dataset.cells.values()
+    has_twin = sum((each.device, each.workload) == (cell.device, cell.workload) for each in cells) > 1
+    name = cell.id if has_twin or not cell.workload else cell.workload
+    if name != cell.id and cell.device and len({each.device for each in cells}) > 1:
         name += f" on {cell.device}"
     name += f", with {found.arm}" * (len(study.arms) > 2) + f", {found.host}" * (len(study.dataset.hosts) > 1)
     about = filter(None, [_short(_work(cell), 50), _short(words.metric(found.metric), 30)])
@@ -190,8 +194,7 @@ def _turned(found: Comparison) -> Comparison:
     if found.better == "higher":
         return found
     change, high, low = (
-        None if each is None else 1 / max(1 + each, 1e-12) - 1
-        for each in (found.change, found.low, found.high)
+        None if each is None else inverted(each) for each in (found.change, found.low, found.high)
     )
     return replace(found, change=change, low=low, high=high)
 
@@ -222,7 +225,7 @@ def _sureness(studies: Sequence[ReportedRun], found: list[Comparison], outcome: 
     times = words.counted(most, "time") if least == most else f"{least} to {most} times"
     yield f"Each test was measured {times} with the change and without it."
     if any(each.confounded for each in found):
-        yield "The two states did not take turns, so something else may have changed between them."
+        yield "The two states did not take turns, or their tools differed, so the cause may lie elsewhere."
     elif outcome is not Outcome.INCONCLUSIVE:
         yield "Chance alone misleads us at most about 1 time in 20. Each size is only an estimate."
     else:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
 from patchlab_analysis.dataset import Dataset
 from patchlab_analysis.report import facts, words
+from patchlab_analysis.report.words import WITHIN
 
 # What was decided comes first. Each has its words after one arm's name, and after a number of comparisons.
-WITHIN = "within tolerance"
 OUTCOMES = {
     Verdict.REGRESSED: ("regressed", "regressed"),
     Verdict.IMPROVED: ("improved", "improved"),

@@ -86,7 +86,7 @@ class ReportedRun:
             for reason, names in hosts.items()
         ]
 
-    def stamp(self, text: str = "") -> str:
+    def stamp(self, text: str) -> str:
         """A caption that carries the hosts' labels."""
         return f"{text} ({', '.join(self.labels)})" if self.labels else text
 

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from patchlab_analysis import costs
-from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
+from patchlab_analysis.comparisons import Analysis, Comparison, Verdict, inverted
 from patchlab_analysis.dataset import Dataset
 from patchlab_analysis.report import facts, words
 from patchlab_analysis.stats import noise_floor
@@ -137,7 +137,7 @@ def show_profiles(study: "ReportedRun", explained: Analysis, console: Console) -
         _show_rows([{key: _text(console, str(entry)) for key, entry in row.items()} for row in rows], console)
         say(console, profiles.conclusion(each))
         if (found := measured.get((each.host, each.cell, each.arm))) and (change := found.change):
-            time = 1 / max(1 + change, 1e-12) - 1 if found.better == "higher" else change
+            time = inverted(change) if found.better == "higher" else change
             figure = f"{words.percent(change)} in {words.metric(found.metric)} ({words.interval(found)})"
             same = f", which is {words.percent(time)} in time" * (found.better == "higher")
             say(console, f"Without the profiler, the run measured {figure}{same}, waiting included.")

@@ -10,6 +10,7 @@ from typing import Protocol
 from patchlab_analysis.comparisons import Comparison, Verdict
 
 MISSING = "-"
+WITHIN = "within tolerance"
 
 # Control characters, surrogates, non-characters and the overrides of writing direction.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -117,7 +118,7 @@ def remarks(comparison: Comparison) -> list[str]:
     passes = comparison.within_tolerance and comparison.verdict == Verdict.INCONCLUSIVE
     flags = {
         "confounded": comparison.confounded,
-        "within tolerance": passes,
+        WITHIN: passes,
         "two modes": comparison.two_modes,
     }
     return [flag for flag, raised in flags.items() if raised]

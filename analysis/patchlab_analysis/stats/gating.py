@@ -50,7 +50,8 @@ def _objections(each: Comparison, tolerance: float, accept_confounded: bool) -> 
     if each.verdict is Verdict.INVALID:
         yield from ((Outcome.INVALID, f"invalid. {cause}".strip()) for cause in each.notes or [""])
     elif each.confounded and not accept_confounded:
-        yield Outcome.INCONCLUSIVE, "confounded, since the arms did not alternate."
+        causes = (note.removeprefix("Confounded: ") for note in each.notes if note.startswith("Confounded: "))
+        yield Outcome.INCONCLUSIVE, f"confounded, since {next(causes, 'the arms did not alternate.')}"
     elif each.verdict is Verdict.REGRESSED:
         yield Outcome.REGRESSED, f"regressed, {each.metric} {each.change:+.1%}."
     elif each.worst_case is None:

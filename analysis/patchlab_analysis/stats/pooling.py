@@ -49,6 +49,9 @@ def pool(name: str, findings: Sequence[RowResult], rule: Rule) -> Comparison | N
         noise=None,
         detectable=None,
         hosts_disagree=disagree,
+        within_tolerance=False,  # Each host passes or fails by itself.
+        given_up=False,
+        two_modes=any(host.two_modes for host in hosts),
     )
 
 

@@ -23,11 +23,11 @@ class RefusedError(HostError):
     held_by = ""
 
 
-def run(*argv: str | Path, stdin: str = "") -> str:
+def run(*argv: str | Path) -> str:
     """Run a program and return what it printed."""
     words = [str(word) for word in argv]
     try:
-        done = subprocess.run(words, input=stdin, capture_output=True, text=True, errors="replace")
+        done = subprocess.run(words, input="", capture_output=True, text=True, errors="replace")
     except FileNotFoundError:
         raise RefusedError(f"{words[0]} is not installed") from None
     if done.returncode:

@@ -8,11 +8,10 @@ from patchlab_analysis.readers.tools.common import Report, rate, reports, times
 from patchlab_analysis.results import Result
 
 MARK = re.compile(r"^sockperf: ", re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def parse(text: str, source: str) -> list[Result]:
-    return [_result(run, source) for run in reports(_COLOUR.sub("", text), "== version #")]
+    return [_result(run, source) for run in reports(text, "== version #")]
 
 
 def _result(run: Report, source: str) -> Result:

@@ -120,6 +120,7 @@ def factors(study: ReportedRun) -> Iterator[Block]:
             "Term": effect.term,
             "Change": words.percent(effect.change),
             "Interval": words.interval(effect),
+            "Remark": Mark("confounded") if effect.confounded else "",
         }
         for effect in study.analysis.effects
     ]

@@ -37,8 +37,7 @@ def workspace() -> Iterator[None]:
 
 
 def has_leftovers() -> bool:
-    uuids = map(read, Path("/sys/block").glob("dm-*/dm/uuid"))
-    mapped = any((uuid or "").startswith(_OUR_MAPPINGS) for uuid in uuids)
+    mapped = any(uuid.startswith(_OUR_MAPPINGS) for uuid in _mappings())
     return mapped or any(mount.point.parent == FOLDER for mount in mounts())
 
 

@@ -113,7 +113,7 @@ class Synthetic(BaseWorkload):
     def loads(self, name: str, tools: Collection[str]) -> list[Load]:
         chosen = self._among(tools)
         if not chosen and not self.tools:
-            raise InputError(f"workload {name}: needs fio or diskspd among the study's `tools`")
+            raise InputError("needs fio or diskspd among the study's `tools`")
         return [load for tool in chosen for load in Matrix(name, self, tool).loads()]
 
     def count_loads(self, tools: Collection[str]) -> int:

@@ -64,7 +64,7 @@ class Matrix:
         else:
             loads = [self._load(point) for point in points if not self._excluded(point)]
         if not loads:
-            raise InputError(f"workload {self.name}: `exclude` leaves nothing of the matrix")
+            raise InputError("`exclude` leaves nothing of the matrix")
         return loads + self._scores({load.name: load for load in loads})
 
     def _excluded(self, point: Point) -> bool:
@@ -112,9 +112,9 @@ class Matrix:
             if missing == parts:
                 continue
             if missing:
-                raise InputError(f"workload {self.name}: {name} needs {missing[0]}, which `exclude` removes")
+                raise InputError(f"{name} needs {missing[0]}, which `exclude` removes")
             if len({loads[part].metric for part in parts}) > 1:
-                raise InputError(f"workload {self.name}: {name} would average unlike figures; set `metric`")
+                raise InputError(f"{name} would average unlike figures; set `metric`")
             first, writes = loads[parts[0]], any(loads[part].writes for part in parts)
             stated = _without(first, list(averaged))
             scores.append(
