@@ -53,7 +53,7 @@ class Archived:
 
 def stage(archive: Archive, folder: Path) -> Archived:
     """Write the study and its job files into `folder`."""
-    inputs = archive.data / "inputs"
+    inputs = archive.inputs
     source = read_yaml(inputs / "study.yml")
     try:
         study = Study.from_source(source)  # It refuses `extends`, which an archived study never has.
@@ -96,7 +96,7 @@ def stage(archive: Archive, folder: Path) -> Archived:
 
 def hosts_of(archive: Archive) -> list[Host]:
     """Enough to plan with. The archive has no meter's settings, and no MAC address, which slots ask for."""
-    file = archive.data / "inputs" / "inventory.json"
+    file = archive.inputs / "inventory.json"
     described = read_record(RootModel[dict[str, dict[str, Any]]], file).root
     unknown = {"meter": None, "mac": "00:00:00:00:00:00"}
     try:

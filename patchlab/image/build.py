@@ -10,8 +10,9 @@ from pathlib import Path
 from patchlab import kvm, needs
 from patchlab.errors import LabError
 from patchlab.image import Image, Manifest, redhat, windows
+from patchlab.image.identity import make_key
 from patchlab.image.kinds import ImageKind, Settings
-from patchlab.processes import call, output_of, supervised, tool_environment
+from patchlab.processes import output_of, supervised, tool_environment
 from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.records.folder import write_record
 
@@ -65,7 +66,7 @@ def source_sha256(kind: ImageKind, folder: Path) -> str:
 
 @contextmanager
 def _prepared_from_packages(kind: ImageKind, firmware: str, folder: Path) -> Iterator[Settings]:
-    call("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "build-key")
+    make_key(folder / "build-key")
     yield {}
 
 

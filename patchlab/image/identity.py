@@ -9,10 +9,14 @@ from patchlab import paths
 from patchlab.processes import call
 
 
+def make_key(file: Path) -> None:
+    call("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", file)
+
+
 def for_linux(folder: Path) -> dict[str, Path]:
     """Makes client-key and known_hosts. Returns what goes on the disc."""
     for key in ("client-key", "host-key"):
-        call("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", folder / key)
+        make_key(folder / key)
     (folder / "known_hosts").write_bytes(b"guest " + (folder / "host-key.pub").read_bytes())
     return {"patchlab.authorized_keys": folder / "client-key.pub", "patchlab.host_key": folder / "host-key"}
 

@@ -9,7 +9,6 @@ from jinja2 import Environment, StrictUndefined
 
 from patchlab.image import identity
 from patchlab.image.kinds import PACKER, ImageKind, Settings
-from patchlab.processes import call
 from patchlab_analysis.errors import InputError
 
 _SHARED = ("usr/local/lib/patchlab/identity.sh", "etc/systemd/system/patchlab-identity.service")
@@ -18,7 +17,7 @@ _SHARED = ("usr/local/lib/patchlab/identity.sh", "etc/systemd/system/patchlab-id
 @contextmanager
 def prepared(kind: ImageKind, firmware: str, folder: Path) -> Iterator[Settings]:
     (folder / "install.iso").symlink_to(kind.media())
-    call("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", folder / "build-key")
+    identity.make_key(folder / "build-key")
     key = (folder / "build-key.pub").read_text(encoding="ascii").strip()
     (folder / "ks.cfg").write_text(kickstart(kind, key), encoding="utf-8")
     identity.write_disc(folder / "kickstart.iso", {"ks.cfg": folder / "ks.cfg"}, label="OEMDRV")

@@ -22,6 +22,12 @@ def holder_file(archive: Archive) -> Path:
     return archive.root / STAGING / "+holder.json"
 
 
+def read_proof(folder: Path, moment: Literal["before", "after"]) -> Facts:
+    """Empty unless a playbook has left it there."""
+    file = folder / f"proof-{moment}.json"
+    return json.loads(file.read_bytes()) if file.exists() else {}
+
+
 class Attempt(BaseModel):
     step: Step
     peaks: dict[str, str]  # By cell, the candidate that the search chose.
@@ -77,9 +83,7 @@ class Stage:
         (self.folder / f"proof-{moment}.json").unlink(missing_ok=True)
 
     def proof(self, moment: Literal["before", "after"]) -> Facts:
-        file = self.folder / f"proof-{moment}.json"
-        facts: Facts = json.loads(file.read_bytes()) if file.exists() else {}
-        return facts
+        return read_proof(self.folder, moment)
 
 
 def outcome(

@@ -253,7 +253,7 @@ class HostRunner:
 
     def _play(self, playbook: str, given: Variables, stop: threading.Event | None) -> Failure | None:
         given = given | variables.of_host(self.plan, self.host)
-        given["provision_record_folder"] = (self.archive.data / "inputs" / "packages").absolute()
+        given["provision_record_folder"] = (self.archive.inputs / "packages").absolute()
         self._log(f"playbook {playbook}")
         return play(playbook, self.inventory, self.host.name, given, stop, self.on_task, self._log)
 

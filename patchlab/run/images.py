@@ -46,9 +46,9 @@ def prepare(
         if key not in ready:
             built = image.ensure(name, say, firmware=host.firmware)
             label = f"{name}-{host.firmware}" if image.find(name).platform.built_from_media else name
-            _record(built.manifest, archive.data / "inputs" / "images" / f"{folder_name(label)}.json")
+            _record(built.manifest, archive.inputs / "images" / f"{folder_name(label)}.json")
             if name == plan.image and not any(each.name == name for each in ready.values()):
-                _record(built.manifest, archive.data / "inputs" / "image.json")
+                _record(built.manifest, archive.inputs / "image.json")
             ready[key] = Source(
                 name, os, *(built.raw() if host.slots else (built.disk, built.manifest.sha256))
             )
@@ -60,7 +60,7 @@ def prepare(
 
 
 def manifests(archive: Archive) -> dict[str, image.Manifest]:
-    folder = archive.data / "inputs"
+    folder = archive.inputs
     files = [*folder.glob("image.json"), *sorted(folder.glob("images/*.json"))]
     return {each.name: each for each in (read_record(image.Manifest, file) for file in files)}
 

@@ -117,7 +117,7 @@ def stored_plan(archive: Archive) -> Plan:
 
 
 def origin_file(archive: Archive) -> Path:
-    return archive.data / "inputs" / "origin.json"
+    return archive.inputs / "origin.json"
 
 
 def origin(archive: Archive) -> Origin:
@@ -134,13 +134,13 @@ def program_file(arm: str, typed: str | Path) -> Path:
 
 
 def require_same_study(archive: Archive, study: Path) -> None:
-    stored = (archive.data / "inputs" / "study.yml").read_text(encoding="utf-8")
+    stored = (archive.inputs / "study.yml").read_text(encoding="utf-8")
     _require_same(stored, dump_study(load_study(study)), study)
 
 
 def require_same_hosts(archive: Archive, inventory: Inventory) -> None:
     """The plan holds the hosts' disks, so one that is no longer erasable must stop the run."""
-    stored = read_record(RootModel[_Described], archive.data / "inputs" / "inventory.json").root
+    stored = read_record(RootModel[_Described], archive.inputs / "inventory.json").root
     disks = {name: own.get("disks", {}) for name, own in stored.items()}
     _require_same(_hosts(stored, disks), _hosts(_described(inventory.hosts), disks), inventory.path)
 
@@ -153,7 +153,7 @@ def require_same_roles(archive: Archive, hosts: list[Host]) -> None:
 
 
 def stored_roles(archive: Archive) -> dict[str, str]:
-    file = archive.data / "inputs" / "roles.json"
+    file = archive.inputs / "roles.json"
     return read_record(RootModel[dict[str, str]], file).root if file.exists() else {}
 
 

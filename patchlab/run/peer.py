@@ -1,6 +1,5 @@
 """A host's peer, which generates its load. It is proven around each boot, and never rebooted."""
 
-import json
 import threading
 from collections import defaultdict
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import Literal
 
 from patchlab.errors import LabError
 from patchlab.playbooks import Failure, play
+from patchlab.run.attempt import read_proof
 from patchlab.run.variables import Variables
 from patchlab_analysis.archive.proofs import BOOT_ID
 from patchlab_analysis.records.run import Facts
@@ -48,11 +48,9 @@ class PeerRunner:
 
     def proof(self, moment: Literal["before", "after"]) -> Facts:
         """As facts of the host. They must match between arms, and so must the peer's boot."""
-        file = self.folder / f"proof-{moment}.json"
-        facts = json.loads(file.read_bytes()) if file.exists() else {}
         return {
             f"peer.{name}": own
-            for name, own in facts.items()
+            for name, own in read_proof(self.folder, moment).items()
             if name == BOOT_ID or not name.startswith("boot.")
         }
 

@@ -154,7 +154,7 @@ def _changed_files(trial: Trial, own_study: Study) -> Iterator[str]:
     """A workload is also what its job file, trace or script holds."""
     for name, entry in own_study.workloads.items():
         for typed in entry.workload.named_files:
-            tried = trial.evidence.archive.data / "inputs" / job_file(name, typed)
+            tried = trial.evidence.archive.inputs / job_file(name, typed)
             own = own_study.folder_of(name) / typed
             texts = [
                 load_text(file).strip() if file.is_file() and file.stat().st_size else ""

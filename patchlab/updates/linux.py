@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from patchlab.errors import LabError
 from patchlab.patches.model import Patch, PatchFile, kernel_in
 from patchlab.updates.apt import Apt, AptError, Versions
+from patchlab.updates.rings import rings
 from patchlab_analysis.errors import first_mistake
 
 
@@ -104,7 +105,7 @@ def _upgrades(
 
 
 def _groups(offers: dict[str, Packages], needs: dict[str, set[str]]) -> list[list[str]]:
-    """Packages that reach each other are one group. What a group needs reaches fewer, so it sorts first."""
+    """Packages that reach each other are one group. It follows the groups that it needs."""
     edges = {name: needs[name] & offers.keys() for name in offers}
     for name, offer in offers.items():
         edges[name] |= {other for other in offers if offers[other].source == offer.source}
@@ -114,12 +115,7 @@ def _groups(offers: dict[str, Packages], needs: dict[str, set[str]]) -> list[lis
                 c["name"] for c in choices if c["version"] and c["version"][0] == "="
             }:
                 edges.get(exact, set()).add(name)
-    groups = defaultdict(list)
-    for name in sorted(offers, key=lambda name: (name != offers[name].source, name)):
-        reached = {name}
-        while more := set().union(*(edges[each] for each in reached)) - reached:
-            reached |= more
-        groups[frozenset(reached)].append(name)
+    groups = rings(sorted(offers, key=lambda name: (name != offers[name].source, name)), edges)
     return [
         groups[reached]
         for reached in sorted(groups, key=lambda reached: (len(reached), min(groups[reached])))

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from patchlab.patches.model import Patch, PatchFile, kernel_in
 from patchlab.platforms.rpm import version_key
 from patchlab.updates.repodata import Index, Offer
+from patchlab.updates.rings import rings
 
 
 class Updates:
@@ -95,14 +96,9 @@ class Updates:
         return not least or capability.partition("(")[0] != name or version_key(have) >= version_key(least)
 
     def _in_order(self, needs: dict[str, set[str]]) -> list[list[str]]:
-        rings: dict[frozenset[str], list[str]] = defaultdict(list)
-        for name in needs:
-            reached = {name}
-            while more := {other for each in reached for other in needs.get(each, ())} - reached:
-                reached |= more
-            rings[frozenset(reached)].append(name)
-        self.merged = {name: names[0] for names in rings.values() for name in names}
-        return [rings[reached] for reached in sorted(rings, key=len)]
+        found = rings(needs, needs)
+        self.merged = {name: names[0] for names in found.values() for name in names}
+        return [found[reached] for reached in sorted(found, key=len)]
 
     def _entry(self, offers: list[Offer], title: str, requires: set[str]) -> Patch:
         files = [PatchFile.model_validate(offer.file | {"before": self._before(offer)}) for offer in offers]

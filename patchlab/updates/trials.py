@@ -44,7 +44,7 @@ class Trial:
 
     @classmethod
     def of(cls, evidence: Evidence) -> "Trial":
-        study = load_study(evidence.archive.data / "inputs" / "study.yml")
+        study = load_study(evidence.archive.inputs / "study.yml")
         return cls(evidence, stats.analyse(evidence.dataset), stored_plan(evidence.archive), study)
 
     @property

@@ -19,7 +19,7 @@ class _TextLoader(yaml.SafeLoader):
 
 
 def read_study(archive: Archive) -> dict[str, Any]:
-    file = archive.data / "inputs" / "study.yml"
+    file = archive.inputs / "study.yml"
     try:
         study = yaml.load(file.read_bytes(), _TextLoader)
     except (OSError, yaml.YAMLError):

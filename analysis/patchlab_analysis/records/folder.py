@@ -39,6 +39,10 @@ class Archive:
         return self.root / "data"
 
     @property
+    def inputs(self) -> Path:
+        return self.data / "inputs"
+
+    @property
     def run_file(self) -> Path:
         return self.data / "run.json"
 
