@@ -72,7 +72,7 @@ class Device(Strict):
     filesystem: Annotated[Literal["raw", "ext4", "ntfs"], BeforeValidator(_spelling)] | None = None
     """By default a drive is raw, and a directory keeps the file system that it has."""
     file_size: Annotated[Size, Field(ge=SMALLEST_FILE)] | None = None
-    """The test file's size. By default 1 GiB, or half the disk where that is less."""
+    """The test file's size. By default 1 GiB, or half a smaller disk, or 1 MiB for servers alone."""
     cache: Cache | None = None
     """A disk that caches this one: its name, or `disk` and `mode`."""
     driver: Name | None = None

@@ -137,9 +137,8 @@ def show_profiles(study: "ReportedRun", explained: Analysis, console: Console) -
         _show_rows([{key: _text(console, str(entry)) for key, entry in row.items()} for row in rows], console)
         say(console, profiles.conclusion(each))
         if (found := measured.get((each.host, each.cell, each.arm))) and (change := found.change):
-            time = inverted(change) if found.better == "higher" else change
             figure = f"{words.percent(change)} in {words.metric(found.metric)} ({words.interval(found)})"
-            same = f", which is {words.percent(time)} in time" * (found.better == "higher")
+            same = f", which is {words.percent(inverted(change))} in time" * (found.better == "higher")
             say(console, f"Without the profiler, the run measured {figure}{same}, waiting included.")
         console.print()
     say(console, profiles.BLIND_SPOTS, "dim")
