@@ -72,8 +72,8 @@ def sha256_of(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def require_outside_archives(path: Path) -> None:
-    """One more file would break an archive's seal."""
-    for folder in path.resolve().parents:
-        if (folder / "bagit.txt").exists():
-            raise InputError(f"{path}: is inside the sealed archive {folder}. Choose another --out.")
+def require_outside_archives(folder: Path) -> None:
+    """Before writing into it: one more file would break an archive's seal."""
+    for each in (real := folder.resolve(), *real.parents):
+        if (each / "bagit.txt").exists():
+            raise InputError(f"{folder}: is inside the sealed archive {each}. Choose another --out.")

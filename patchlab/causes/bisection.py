@@ -64,7 +64,7 @@ def bisect(archive: Path, quest: Quest, inventory: str, folder: Path, tries: int
     if not regressed and (gate := stats.gate([trial.analysis])).outcome is Outcome.INVALID:
         return Conclusion("invalid", [], fault=gate.reasons[0])
     arm = _arm_to_blame(trial, regressed, quest)
-    require_outside_archives(folder / "steps")
+    require_outside_archives(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with exclusive(folder, busy=f"{folder} is in use by another bisection"):
         subject = _Subject(run=trial.plan.record.id, quest=quest.title)

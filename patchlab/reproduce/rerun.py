@@ -31,7 +31,7 @@ class Choices:
 
 
 def rerun(published: Archive, choices: Choices, log: Console) -> Archive:
-    require_outside_archives((choices.out or Path()) / "data")  # Before anything is built.
+    require_outside_archives(choices.out or Path())  # Before anything is built.
     if explained := published.run().explains:
         raise InputError(f"This archive holds profiles. Reproduce the run that it explains, {explained.run}.")
     inventory = load_inventory(choices.inventory, choices.limit)

@@ -57,8 +57,8 @@ def checked(formats: Iterable[str], folder: Path) -> list[str]:
     wanted = list(dict.fromkeys(formats))
     if unknown := [name for name in wanted if name not in FORMATS]:
         raise InputError(f"there is no report format {unknown[0]!r}: choose from {', '.join(FORMATS)}")
-    for name in (FORMATS["html"], f"{ASSETS}/plot.svg"):  # The second folder may be a link.
-        require_outside_archives(folder / name)
+    for each in (folder, folder / ASSETS):  # The second may be a link.
+        require_outside_archives(each)
     return wanted
 
 
