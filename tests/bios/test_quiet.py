@@ -1,3 +1,5 @@
+import json
+import os
 import shutil
 
 import pytest
@@ -25,6 +27,16 @@ def test_every_knob_is_set_and_put_back(linux):
 
     assert [tuning.unquieten(None)["changed"] for _ in range(2)] == [True, False]
     assert (linux.files(), shown()) == (found, stock)
+
+
+@pytest.mark.parametrize("name", [b"/swap\xc2\xa0file", b"/sw\xe4p"], ids=["no-break space", "not UTF-8"])
+def test_a_swap_file_comes_back_under_its_own_name(linux, monkeypatch, name):
+    (linux.root / "proc/swaps").write_bytes(b"Filename Type Size Used Priority\n" + name + b" file 8 0 -2\n")
+    found, calls = tuning.Swap().snapshot(), []
+    linux.run("swapoff", "--all")
+    monkeypatch.setattr(tuning, "run", lambda *words: calls.append([os.fsencode(word) for word in words]))
+    tuning.Swap().reset(json.loads(json.dumps(found)))
+    assert calls == [[b"swapon", name]]
 
 
 def test_a_kept_knob_is_left_alone(linux):

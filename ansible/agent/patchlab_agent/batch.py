@@ -19,11 +19,11 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import devices, jobs
-from .lease import is_locked, locked
+from .lease import is_locked
 from .main import failure
 from .protocol.batch import BatchAnswer, BatchOrder
 from .protocol.common import Changed
-from .system import HostError, Json, RefusedError, flush_folder, read, require_room, write_json
+from .system import HostError, Json, RefusedError, flush_folder, locked, read, require_room, write_json
 
 _STOP_SECONDS = {signal.SIGTERM: 60, signal.SIGKILL: 60}
 

@@ -14,7 +14,7 @@ from . import boot, sysctl, tuning
 from .mitigations import Kernel
 from .packages import dpkg, family
 from .packages import installed as installed_packages
-from .system import Json, read
+from .system import Json, field, read
 
 CPU = Path("/sys/devices/system/cpu")
 _SECURE_BOOT = "SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -53,8 +53,8 @@ def survey(state: Path, packages: list[str]) -> Json:
         "family": family(),
         "boot_hook": boot.LOADER.has_hook(),
         "updates_itself": not installed.keys().isdisjoint(["unattended-upgrades", "dnf-automatic"]),
-        "has_sources": any(_field(read(file) or "", r"(deb |Types:)") for file in sources),
-        "release": _field(read("/etc/os-release") or "", r'VERSION_CODENAME="?(\w+)') or "",
+        "has_sources": any(field(read(file), r"(deb |Types:)") for file in sources),
+        "release": field(read("/etc/os-release"), r'VERSION_CODENAME="?(\w+)') or "",
         "database": (read(dpkg.database() / "status") or "") if missing else "",
     }
 
@@ -78,7 +78,7 @@ def prove(
         # The machine ID itself is confidential.
         "install.id": _digest(f"patchlab {read('/etc/machine-id')}"),
         "os.family": "linux",
-        "os.name": _field(read("/etc/os-release") or "", r'PRETTY_NAME="?([^"\n]*)'),
+        "os.name": field(read("/etc/os-release"), r'PRETTY_NAME="?([^"\n]*)'),
         "kernel.release": os.uname().release,
         "kernel.build": os.uname().version,
         "kernel.arguments": " ".join(word for word in kernel_arguments if word in command_line.split()),
@@ -119,12 +119,12 @@ def firmware(efi: Path) -> Json:
 
 
 def processor(cpuinfo: str, texts: dict[str, str | None], switches: Json, command_line: str = "") -> Json:
-    flags = (_field(cpuinfo, r"flags\s*: (.*)") or "").split()
+    flags = (field(cpuinfo, r"flags\s*: (.*)") or "").split()
     return {
-        "hardware.cpu": _field(cpuinfo, r"model name\s*: (.*)"),
+        "hardware.cpu": field(cpuinfo, r"model name\s*: (.*)"),
         "hardware.cpus": len(re.findall(r"^processor\s*:", cpuinfo, re.MULTILINE)),
         "hardware.virtual": "hypervisor" in flags,
-        "cpu.microcode": _field(cpuinfo, r"microcode\s*: (.*)"),
+        "cpu.microcode": field(cpuinfo, r"microcode\s*: (.*)"),
         **Kernel(texts, flags, command_line.split()).facts(switches),
         **{f"vulnerability.{name}": text for name, text in sorted(texts.items())},
     }
@@ -134,7 +134,7 @@ def published(command_line: str, of_the_study: list[str], salt: str) -> str:
     """Network boots put addresses and passwords there. Without the salt, no digest can be guessed."""
     words, for_init = [], False
     for word in re.findall(r'(?:"[^"]*"?|[^\s"])+', command_line):
-        name = _field(word, r"([\w.-]+=)") or ""
+        name = field(word, r"([\w.-]+=)") or ""
         is_flag = not for_init and re.fullmatch(r"[\w.-]+", word)
         if word in of_the_study or is_flag or _HARMLESS.fullmatch(word):
             words.append(word)
@@ -149,11 +149,6 @@ def _memory_bytes() -> int | None:
     memory = Path("/sys/devices/system/memory")
     block = read(memory / "block_size_bytes")
     return int(block, 16) * len(list(memory.glob("memory[0-9]*"))) if block else None
-
-
-def _field(text: str, pattern: str) -> str | None:
-    match = re.search(f"^{pattern}", text, re.MULTILINE)
-    return match[1] if match else None
 
 
 def _digest(text: str) -> str:

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from .system import HostError, Json, read, run
+from .system import HostError, Json, field, read, run
 
 ROOT = Path("/")
 CPU = "sys/devices/system/cpu"
@@ -23,7 +23,8 @@ Counters = tuple[float, float]  # Time in deep states, and all time, over all CP
 def idle(state: Path, seconds: float) -> Json:
     version = read(ROOT / "sys/class/dmi/id/bios_version")
     answer = {"changed": False, "bios_version": version, "deep_share": None, "smt": None, "turbo": None}
-    if not seconds or "hypervisor" in _flags():  # A guest's CPUs say nothing of the real ones.
+    flags = field(read(ROOT / "proc/cpuinfo"), r"flags\s*: (.*)") or ""
+    if not seconds or "hypervisor" in flags.split():  # A guest's CPUs say nothing of the real ones.
         return answer | {"source": "nothing"}
     source, count = ("residency counters", _residencies) if _has_residencies() else ("cpuidle", _requests)
     deep_before, all_before = count()
@@ -82,8 +83,3 @@ def deep_states(root: Path) -> list[Path]:
     """Every CPU's idle states beyond C1."""
     states = (root / CPU).glob("cpu[0-9]*/cpuidle/state*")
     return [state for state in states if not _SHALLOW.match(read(state / "name") or "")]
-
-
-def _flags() -> list[str]:
-    found = re.search(r"^flags\s*: (.*)", read(ROOT / "proc/cpuinfo") or "", re.MULTILINE)
-    return found[1].split() if found else []

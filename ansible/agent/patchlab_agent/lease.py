@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import fcntl
 import json
-import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .system import Json, RefusedError, read, write_json
+from .system import Json, RefusedError, locked, read, write_json
 
 if TYPE_CHECKING:
     from .protocol.common import Changed
@@ -72,16 +70,6 @@ def _lease(state: Path) -> Json:
     # A power cut can leave the file empty.
     lease: Json = json.loads(read(state / "lease.json") or "{}")
     return lease
-
-
-@contextmanager
-def locked(folder: Path, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, mode)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def is_locked(folder: Path) -> bool:

@@ -15,7 +15,7 @@ HANDLERS = {
     "inspect": "preflight.inspect",
     "acceptance": "acceptance.check",
     "packages.list": "packages.listed",
-    "packages.add": "packages.adding.add",
+    "packages.add": "packages.add",
     "patches.apply": "patches.switching.apply",
     "patches.restore": "patches.switching.restore",
     "switch": "boot.switch",

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import fcntl
 import json
 import os
+import re
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +27,18 @@ class RefusedError(HostError):
     held_by = ""
 
 
+def attempt(*argv: str | Path, stdin: str = "", **variables: str) -> subprocess.CompletedProcess[str]:
+    """Run a program whose exit status the caller judges, with these variables added to its environment."""
+    return subprocess.run(
+        argv, input=stdin, env=os.environ | variables, capture_output=True, text=True, errors="replace"
+    )
+
+
 def run(*argv: str | Path) -> str:
     """Run a program and return what it printed."""
     words = [str(word) for word in argv]
     try:
-        done = subprocess.run(words, input="", capture_output=True, text=True, errors="replace")
+        done = attempt(*words)
     except FileNotFoundError:
         raise RefusedError(f"{words[0]} is not installed") from None
     if done.returncode:
@@ -41,6 +52,41 @@ def read(path: str | Path) -> str | None:
         return Path(path).read_text(errors="replace").strip()
     except OSError:
         return None
+
+
+def field(text: str | None, pattern: str) -> str | None:
+    """The pattern's group, from the first line that begins with it."""
+    match = re.search(f"^{pattern}", text or "", re.MULTILINE)
+    return match[1] if match else None
+
+
+def table(path: Path) -> list[list[str]]:
+    """Rows of words, in which white space is written as an octal escape."""
+    return [
+        [os.fsdecode(re.sub(rb"\\([0-3][0-7]{2})", _unescape, word)) for word in line.split()]
+        for line in path.read_bytes().split(b"\n")
+        if line.strip()
+    ]
+
+
+def _unescape(match: re.Match[bytes]) -> bytes:
+    return bytes([int(match[1], 8)])
+
+
+def swaps(root: Path) -> list[list[str]]:
+    """A row for each swap area in use. Its file comes first, and its priority last."""
+    file = root / "proc/swaps"
+    return table(file)[1:] if file.exists() else []
+
+
+@contextmanager
+def locked(folder: Path, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def flush_folder(folder: Path) -> None:

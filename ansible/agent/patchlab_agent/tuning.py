@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .idle import CPU, deep_states
-from .system import HostError, Json, read, run, write_json
+from .system import HostError, Json, read, run, swaps, write_json
 
 ROOT = Path("/")
 _FOUND = "run/patchlab-quiet.json"
@@ -156,8 +155,7 @@ class Swap(Knob):
 
     def snapshot(self) -> dict[str, int]:
         """Priorities, by file."""
-        rows = [line.split() for line in (read(ROOT / "proc/swaps") or "").splitlines()[1:]]
-        return {re.sub(r"\\([0-7]{3})", lambda m: chr(int(m[1], 8)), row[0]): int(row[-1]) for row in rows}
+        return {row[0]: int(row[-1]) for row in swaps(ROOT)}
 
     def set(self) -> None:
         run("swapoff", "--all")

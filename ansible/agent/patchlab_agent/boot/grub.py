@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from ..system import HostError, RefusedError, read, run
+from ..system import HostError, RefusedError, field, read, run
 
 GRUB_FOLDER = Path("/boot/grub")
 _SETTINGS = Path("/etc/default/grub.d/zz-patchlab-kernel.cfg")
@@ -20,8 +20,7 @@ def has_hook() -> bool:
 
 def arguments() -> str | None:
     """What the last arm added to the kernel's command line. None where no arm was chosen."""
-    found = re.search(f"^{_VARIABLE}=(.*)", read(GRUB_FOLDER / "grubenv") or "", re.MULTILINE)
-    return found[1] if found else None
+    return field(read(GRUB_FOLDER / "grubenv"), f"{_VARIABLE}=(.*)")
 
 
 def choose(arguments: list[str], kernel: str | None) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..protocol.batch import DriveEntry, DriveIdentity
-from ..system import Json, RefusedError, read
+from ..system import Json, RefusedError, read, table
 
 ROOT = Path("/")
 _PCI_FUNCTION = r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]"
@@ -163,15 +163,6 @@ class Mount(NamedTuple):
     source: str
 
 
-def table(path: Path) -> list[list[str]]:
-    """Rows of words, in which white space is written as an octal escape."""
-    return [
-        [os.fsdecode(re.sub(rb"\\([0-3][0-7]{2})", _unescape, word)) for word in line.split()]
-        for line in path.read_bytes().split(b"\n")
-        if line.strip()
-    ]
-
-
 def mounts(root: Path = ROOT) -> list[Mount]:
     found = []
     for words in table(root / "proc/self/mountinfo"):
@@ -184,7 +175,3 @@ def mount_of(folder: Path) -> Mount | None:
     real = folder.resolve()
     above = [mount for mount in mounts() if real.is_relative_to(mount.point)]
     return max(reversed(above), key=lambda mount: len(mount.point.parts), default=None)
-
-
-def _unescape(match: re.Match[bytes]) -> bytes:
-    return bytes([int(match[1], 8)])

@@ -13,8 +13,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..protocol.batch import DeviceSpec
-from ..system import HostError, Json, RefusedError, read, run
-from .drive import ROOT, Drive, drives_under, find, mounts, table
+from ..system import HostError, Json, RefusedError, read, run, swaps, table
+from .drive import ROOT, Drive, drives_under, find, mounts
 
 _SYSTEM_FOLDERS = {Path(name) for name in ("/", "/boot", "/boot/efi", "/efi", "/usr", "/var")}
 _MEMBERS = {
@@ -72,8 +72,7 @@ def uses(drive: Drive) -> Iterator[str]:
     mounted = [mount for mount in mounts(drive.root) if _holds(drive, mount.number, mount.source)]
     yield from (f"is the system disk: it holds {m.point}" for m in mounted if m.point in _SYSTEM_FOLDERS)
     yield from (f"is mounted at {mount.point}" for mount in mounted)
-    swaps = drive.root / "proc/swaps"
-    if swaps.exists() and any(_holds(drive, None, row[0]) for row in table(swaps)[1:]):
+    if any(_holds(drive, None, row[0]) for row in swaps(drive.root)):
         yield "is in use as swap"
     for part in drive.parts:
         yield from (f"is held by {_describe(holder)}" for holder in (part / "holders").iterdir())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -46,6 +47,18 @@ def family() -> str:
 
 def listed(state: Path) -> Json:
     return {"facts": {name: each.version for name, each in manager().packages().items() if each.version}}
+
+
+def add(state: Path, files: dict[str, str], exchanged: bool = False) -> Json:
+    """Install a workload's packages from files that the controller sends."""
+    folder = state / "arriving"
+    if not exchanged:
+        folder.mkdir(exist_ok=True)
+        return {"changed": False, "folder": str(folder), "missing": list(files.values()), "kept": []}
+    manager().settle()
+    manager().change({name: folder / sha256 for name, sha256 in files.items()}, [], [])
+    shutil.rmtree(folder)
+    return {"changed": True}
 
 
 def installed() -> dict[str, str | None]:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-import subprocess
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..system import HostError, read, run
+from ..system import HostError, attempt, read, run
 from .package import Package
 
 FAMILY = "debian"
@@ -59,7 +58,7 @@ def packages() -> dict[str, Package]:
 def is_at_least(version: str | None, other: str) -> bool:
     if version is None or version == other:
         return version == other
-    return subprocess.run(["dpkg", "--compare-versions", version, "ge", other]).returncode == 0
+    return attempt("dpkg", "--compare-versions", version, "ge", other).returncode == 0
 
 
 def settle() -> None:
@@ -102,14 +101,9 @@ def displaced_by(files: list[Path]) -> list[str]:
 
 def unmet_dependencies() -> set[str]:
     """dpkg checks what a new package needs, but not what others need of the package that it replaces."""
-    none = [
-        "Dir::Etc::sourcelist=",
-        "Dir::Etc::sourceparts=",
-        "Dir::Cache::pkgcache=",
-        "Dir::Cache::srcpkgcache=",
-    ]
-    options = [f"-o{option}" for option in [*none, f"Dir::State::status={database()}/status"]]
-    done = subprocess.run(["apt-get", "--simulate", *options, "check"], capture_output=True, text=True)
+    unset = ("Etc::sourcelist", "Etc::sourceparts", "Cache::pkgcache", "Cache::srcpkgcache")
+    options = [*(f"-oDir::{name}=" for name in unset), f"-oDir::State::status={database()}/status"]
+    done = attempt("apt-get", "--simulate", *options, "check")
     return {" ".join(line.split()) for line in done.stdout.splitlines() if line.startswith(" ")}
 
 
@@ -141,8 +135,7 @@ def _install(debs: dict[str, Path]) -> None:
     known = _native()
     for name, deb in debs.items():
         if name in known and (shipped := known[name].conffiles):
-            listed = subprocess.run(["dpkg-deb", "--info", deb, "conffiles"], capture_output=True, text=True)
-            _drop(shipped, but=listed.stdout.splitlines())
+            _drop(shipped, but=attempt("dpkg-deb", "--info", deb, "conffiles").stdout.splitlines())
     try:
         _dpkg(*_INSTALL, *debs.values())
     except HostError as error:
@@ -169,23 +162,14 @@ def _drop(conffiles: dict[str, bool], but: list[str]) -> None:
 
 
 def _dpkg(*arguments: str | Path, stdin: str = "", check: bool = True) -> str:
-    settings = {"DEBIAN_FRONTEND": "noninteractive", "LC_ALL": "C.UTF-8"}
-    settings["PATH"] = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin"
+    command = ["dpkg", f"--root={on_disk('/')}", f"--log={on_disk('/var/log/dpkg.log')}", *arguments]
+    path = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin"
     deadline = time.monotonic() + _LOCK_SECONDS
     while True:
-        done = subprocess.run(
-            ["dpkg", f"--root={on_disk('/')}", f"--log={on_disk('/var/log/dpkg.log')}", *arguments],
-            input=stdin,
-            env=os.environ | settings,
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
+        done = attempt(*command, stdin=stdin, PATH=path, DEBIAN_FRONTEND="noninteractive", LC_ALL="C.UTF-8")
         # An automatic update that began before they were suspended is waited out.
-        if (
-            not (done.returncode and "locked by another process" in done.stderr)
-            or time.monotonic() > deadline
-        ):
+        is_busy = done.returncode and "locked by another process" in done.stderr
+        if not is_busy or time.monotonic() > deadline:
             break
         time.sleep(1)
     if check and done.returncode:

@@ -5,16 +5,14 @@ Kernels are installed side by side, so each goes by its full name, such as kerne
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..system import HostError, RefusedError, read, run
+from ..system import HostError, RefusedError, attempt, read, run
 from .package import Package
 
 FAMILY = "redhat"
@@ -91,9 +89,8 @@ def displaced_by(files: list[Path]) -> list[str]:
 
 
 def unmet_dependencies() -> set[str]:
-    checking = ["rpm", f"--root={ROOT}", "--verify", "--all", "--nofiles", "--nodigest", "--noscripts"]
-    said = subprocess.run(checking, capture_output=True, text=True, errors="replace").stdout
-    return {line.strip() for line in said.splitlines() if line.startswith("\t")}
+    said = attempt("rpm", f"--root={ROOT}", "--verify", "--all", "--nofiles", "--nodigest", "--noscripts")
+    return {line.strip() for line in said.stdout.splitlines() if line.startswith("\t")}
 
 
 def change(install: dict[str, Path], remove: list[str], purge: list[str]) -> None:
@@ -140,13 +137,8 @@ def _rpm(*arguments: str | Path) -> str:
 
 
 def _dnf(*arguments: str, check: bool = True) -> str:
-    done = subprocess.run(
-        ["dnf", f"--installroot={ROOT}", "--setopt=localpkg_gpgcheck=0", *arguments],
-        stdin=subprocess.DEVNULL,
-        env=os.environ | {"LC_ALL": "C.UTF-8"},
-        capture_output=True,
-        text=True,
-        errors="replace",
+    done = attempt(
+        "dnf", f"--installroot={ROOT}", "--setopt=localpkg_gpgcheck=0", *arguments, LC_ALL="C.UTF-8"
     )
     if check and done.returncode:
         raise HostError(f"dnf failed: {' '.join(done.stderr.split())[-1500:]}")

@@ -2,48 +2,48 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..boot import LOADER
 from ..packages import manager
 from ..packages.package import Package
-from ..system import HostError, Json, RefusedError
+from ..system import HostError, Json, RefusedError, locked
 from . import all_packages, kernel_packages, wanted_kernel, wanted_packages
 from .ledger import Files, PatchLedger
 
 
 def apply(state: Path, applied: Json, withheld: Json, exchanged: bool = False, check: bool = False) -> Json:
-    with Switch(state / "patches", check) as switch:
+    with _switch(state / "patches", check) as switch:
         return switch.to(applied, withheld, exchanged)
 
 
 def restore(state: Path, check: bool = False) -> Json:
     if not (state / "patches").exists():
         return {"changed": False}
-    with Switch(state / "patches", check) as switch:
+    with _switch(state / "patches", check) as switch:
         return switch.back()
+
+
+@contextmanager
+def _switch(folder: Path, check: bool) -> Iterator[Switch]:
+    packages = manager()  # First, so that a host without one is left without the folder.
+    if check:
+        yield Switch(folder, check)
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):  # A call whose connection was lost may still be at work.
+        packages.settle()
+        yield Switch(folder, check)
 
 
 class Switch:
     def __init__(self, folder: Path, check: bool) -> None:
         self.folder, self.check, self.manager = folder, check, manager()
-
-    def __enter__(self) -> Switch:
-        if not self.check:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            # A call whose connection was lost may still be at work.
-            self._lock = os.open(self.folder, os.O_RDONLY)
-            fcntl.flock(self._lock, fcntl.LOCK_EX)
-            self.manager.settle()
-        self.host, self.ledger = self.manager.packages(), PatchLedger(self.folder)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if not self.check:
-            os.close(self._lock)
+        self.host, self.ledger = self.manager.packages(), PatchLedger(folder)
 
     def to(self, applied: Json, withheld: Json, exchanged: bool) -> Json:
         """An answer with `folder` has changed nothing. It asks for an exchange of files with the cache."""
