@@ -56,6 +56,19 @@ def test_the_strongest_supported_purge_is_chosen(machine, hdparm, ssd):
             purge.choose(ssd, step)
 
 
+def test_each_purge_of_a_device_reaches_both_its_drives(machine, hdparm, ssd):
+    spinning = machine.sata("sdb", "B", queue__rotational=1)
+    spec = {"steps": ["purge", "sequential-fill", "secure-erase"], "drives": [{"hard_drive": True}, {}]}
+    assert purge.planned(spec, [spinning, ssd]) == [
+        ("purge", spinning, "none"),
+        ("purge", ssd, "secure-erase"),
+        ("secure-erase", spinning, "secure-erase"),
+        ("secure-erase", ssd, "secure-erase"),
+    ]
+    with pytest.raises(RefusedError, match="hard_drive: true"):
+        purge.planned(spec, [ssd, spinning])
+
+
 @pytest.mark.parametrize(("state", "message"), [("frozen", "is frozen"), ("enabled", "password already")])
 def test_a_blocked_erase_is_refused_untouched(tmp_path, hdparm, ssd, state, message):
     hdparm.state.add(state)

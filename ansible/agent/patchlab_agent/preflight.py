@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import lease
-from .devices.device import PURGES
 from .devices.scratch import ScratchDevice, refuse_without_space
 from .facts import survey
 from .system import HostError, Json, RefusedError
@@ -66,6 +65,5 @@ def _check_drives(state: Path, name: str, spec: DeviceOrder, has_tools: bool) ->
             safety.refuse_if_signed(drives)
     except RefusedError as error:
         raise RefusedError(f"{error}. Free the drive, or correct patchlab_disks.") from error
-    for step in (step for step in spec["steps"] if step in PURGES and has_tools):
-        for entry, drive in zip(spec["drives"], drives):
-            purge.choose(drive, step, entry.get("hard_drive", False))
+    if has_tools:
+        purge.planned(spec, drives)

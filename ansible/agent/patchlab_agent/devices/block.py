@@ -5,13 +5,12 @@ from __future__ import annotations
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 from ..protocol.batch import DeviceOrder
 from ..system import HostError, Json, RefusedError, read, run
 from . import ata, nvme, purge
-from .device import PURGES, HostDevice, Target
+from .device import HostDevice, Target
 from .drive import Drive, find, refuse_other_driver
 from .markers import Markers
 from .safety import unused
@@ -45,7 +44,8 @@ class BlockDevice(HostDevice):
         target = Target(node, None, names)
         if self.spec["filesystem"] != "raw":
             if fresh:
-                self._do("make-filesystem", partial(self._make_filesystem, node))
+                with self._step("make-filesystem"):
+                    run(*_MAKE_FILESYSTEM[str(self.spec["filesystem"])], node)
             folder = FOLDER / names[0]
             folder.mkdir(exist_ok=True)
             run("mount", "-t", str(self._filesystem_driver), "-o", "noatime", node, folder)
@@ -57,10 +57,6 @@ class BlockDevice(HostDevice):
         if fresh:
             self._write_steps(target.path, size)
         return target
-
-    def _make_filesystem(self, node: Path) -> Json:
-        run(*_MAKE_FILESYSTEM[str(self.spec["filesystem"])], node)
-        return {}
 
 
 class RamDevice(BlockDevice):
@@ -88,12 +84,7 @@ class DriveDevice(BlockDevice):
         if spec["cache_mode"] and cache_layout(drives[1].size)[2] <= 0:
             raise RefusedError(f"{drives[1]} is too small to be a cache")
         self._earlier = markers.peek(drives, spec)
-        steps = [step for step in spec["steps"] if step in PURGES and self._earlier is None]
-        self._purges = [
-            (step, drive, purge.choose(drive, step, entry.get("hard_drive", False)))
-            for step in steps
-            for entry, drive in zip(spec["drives"], drives)
-        ]
+        self._purges = purge.planned(spec, drives) if self._earlier is None else []
 
     def target(self) -> Target:
         for entry, drive in zip(self.spec["drives"], self.drives):
@@ -124,7 +115,8 @@ class DriveDevice(BlockDevice):
 
     def _condition(self) -> Target:
         for step, drive, method in self._purges:
-            self._do(step, partial(purge.apply, drive, method, self._state_folder))
+            with self._step(step) as outcome:
+                outcome.update(purge.apply(drive, method, self._state_folder))
         fresh = self._earlier is None
         slow, node = self.drives[0], self.drives[0].path
         if self.spec["cache_mode"]:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,24 +77,22 @@ class HostDevice(ABC):
                 "Use a kernel with ntfs3, or write `filesystem: ext4` or the workload's `direct: off`"
             )
 
-    def _do(self, step: str, action: Callable[[], Json]) -> None:
+    @contextmanager
+    def _step(self, step: str) -> Iterator[Json]:
+        """Record a step of conditioning once it has succeeded, with what it puts in its outcome."""
         started = time.monotonic()
-        outcome = action()
-        self.record["conditioning"].append(
-            {"step": step, "seconds": round(time.monotonic() - started, 3), **outcome}
-        )
+        outcome: Json = {}
+        yield outcome
+        seconds = round(time.monotonic() - started, 3)
+        self.record["conditioning"].append({"step": step, "seconds": seconds, **outcome})
 
     def _write_steps(self, path: Path, size: int) -> None:
         for step in self.spec["steps"]:
             if step not in PURGES:
-                self._do(step, partial(self._write_step, step, path, size))
+                with self._step(step) as outcome:
+                    place = fill.filler_beside(path) if step == "fill-rest" else (path, size)
+                    outcome.update(fill.write(self.spec["fills"][step], *place))
         self._note_if_unsteady()
-
-    def _write_step(self, step: str, path: Path, size: int) -> Json:
-        if step == "fill-rest":
-            path, size = path.with_name("filler"), fill.filler_size(path.parent)
-            path.touch()
-        return fill.write(self.spec["fills"][step], path, size)
 
     def _note_if_unsteady(self) -> None:
         for done in self.record["conditioning"]:

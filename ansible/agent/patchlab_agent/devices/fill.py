@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import json
 import os
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -31,11 +32,12 @@ def write(fill: Fill, path: Path, size: int) -> Json:
     return {"bytes": written}
 
 
-def filler_size(folder: Path) -> int:
-    """What fills the file system, but for some room for workloads that make files."""
-    space = os.statvfs(folder)
-    free = space.f_bavail * space.f_frsize
-    return max(free - min(max(free // 50, 32 * MIB), 1024 * MIB), 0) // MIB * MIB
+def filler_beside(path: Path) -> tuple[Path, int]:
+    """A file, and the size at which it fills the file system but for room for workloads that make files."""
+    free = shutil.disk_usage(path.parent).free
+    filler = path.with_name("filler")
+    filler.touch()
+    return filler, max(free - min(max(free // 50, 32 * MIB), 1024 * MIB), 0) // MIB * MIB
 
 
 def is_steady(rates: Sequence[float], rows: list[list[int]]) -> bool:

@@ -6,11 +6,23 @@ import fcntl
 import struct
 from pathlib import Path
 
+from ..protocol.batch import DeviceSpec
 from ..system import Json, RefusedError
 from . import ata, nvme
+from .device import PURGES
 from .drive import Drive
 
 _BLKDISCARD = 0x1277
+
+
+def planned(spec: DeviceSpec, drives: list[Drive]) -> list[tuple[str, Drive, str]]:
+    """Each purge of a device's drives, in order: its step, its drive and its method."""
+    return [
+        (step, drive, choose(drive, step, entry.get("hard_drive", False)))
+        for step in spec["steps"]
+        if step in PURGES
+        for entry, drive in zip(spec["drives"], drives)
+    ]
 
 
 def choose(drive: Drive, step: str, hard_drive: bool = False) -> str:
