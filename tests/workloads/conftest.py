@@ -55,7 +55,7 @@ class Bench:
         self.runs += 1
         self.raw = self.root / f"raw {self.runs}"
         target = None if job.needs == "nothing" else Target(self.file, self.directory, ())
-        jobs.run(job_order(job), target, self.raw, meter)
+        jobs.run({"meter": meter}, {"job": job_order(job), "folder": self.raw.name}, target, self.root)
         return json.loads((self.raw / "outcome.json").read_text())
 
     def measure(self, text, meter=None, **setting):

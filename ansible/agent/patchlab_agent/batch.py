@@ -134,8 +134,7 @@ def _run_jobs(state: Path, out: Path, batch: BatchOrder) -> Json:
         with devices.prepared(batch["devices"], batch["run"], batch["round"], state, out) as prepared:
             for item in batch["jobs"]:
                 target = prepared[item["device"]].target() if item["device"] else None
-                shared = jobs.OfTheBatch(batch.get("programs", {}), batch.get("peer"), item["folder"])
-                jobs.run(item["job"], target, out / item["folder"], batch["meter"], shared)
+                jobs.run(batch, item, target, out)
                 require_room(out)
     except (HostError, OSError) as error:
         return failure(error)

@@ -10,12 +10,11 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from ..devices.device import Target
-from ..protocol.batch import JobOrder, MeterOrder, PeerOrder
+from ..protocol.batch import BatchItem, BatchOrder, JobOrder
 from ..system import HostError, Json, flush_folder, read, write_json
 from .processes import Processes, Runner
 from .watchers import WatchedJob, watching
@@ -25,38 +24,27 @@ _STOP_SECONDS = 20
 MOUNTS = Path("/proc/self/mounts")
 
 
-class OfTheBatch(NamedTuple):
-    programs: dict[str, str]
-    peer: PeerOrder | None
-    key: str  # By which the peer knows the job.
-
-
-def run(
-    job: JobOrder,
-    target: Target | None,
-    folder: Path,
-    meter: MeterOrder | None = None,
-    shared: OfTheBatch | None = None,
-) -> None:
+def run(batch: BatchOrder, item: BatchItem, target: Target | None, out: Path) -> None:
     """A failing tool is recorded in `outcome.json`, not raised."""
+    job, folder = item["job"], out / item["folder"]
     folder.mkdir(parents=True, exist_ok=True)
     outcome: Json = {"asked": job["asked"], "runs": [], "cpus": len(os.sched_getaffinity(0))}
-    shared = shared or OfTheBatch({}, None, "")
     disks = target.block_devices if target else ()
     try:
         if job["os"] != "linux":
             raise HostError(f"the job was rendered for {job['os']}, and this host runs Linux")
-        with _workspace(job, target) as work:
+        with _workspace(job, target) as work, ExitStack() as ending:
+            _place_files(job, batch.get("programs", {}), work)
             processes = Processes(work, folder, job["timeout"], job["environment"])
-            try:
-                _place_programs(job, shared.programs, work)
-                watched = WatchedJob(job["asked"]["parameters"], disks, meter, outcome, processes)
-                if "server" in job:
-                    _served_steps(job, watched, shared)
-                else:
-                    _steps(job, processes, watched)
-            finally:
-                processes.end_all()
+            ending.callback(processes.end_all)
+            load: Runner = processes
+            if "server" in job:
+                from .loads import load_for
+
+                load = ending.enter_context(load_for(processes, batch.get("peer"), item["folder"], outcome))
+                ending.callback(_stop_server, job, processes)
+            watched = WatchedJob(job["asked"]["parameters"], disks, batch["meter"], outcome, processes)
+            _steps(job, load, watched)
     except (HostError, OSError) as error:
         outcome["failure"] = str(error)
     for file in folder.iterdir():
@@ -67,27 +55,28 @@ def run(
     time.sleep(job["idle"])
 
 
-def _place_programs(job: JobOrder, programs: Json, work: Path) -> None:
+def _place_files(job: JobOrder, programs: dict[str, str], work: Path) -> None:
+    for name, text in job["files"].items():
+        if Path(name).name != name:
+            raise HostError(f"the job's file {name!r} is not a plain name")
+        _create(work / name, text.encode())
     for name, sha256 in job["asked"].get("programs", {}).items():
         content = base64.b64decode(programs.get(sha256, ""))
         if Path(name).name != name or hashlib.sha256(content).hexdigest() != sha256:
             raise HostError(f"the program {name!r} is not the one that was planned")
-        with (work / name).open("xb") as file:
-            file.write(content)
-        (work / name).chmod(0o700)
+        _create(work / name, content)
 
 
-def _served_steps(job: JobOrder, watched: WatchedJob, shared: OfTheBatch) -> None:
-    from .loads import load_for
+def _create(path: Path, content: bytes) -> None:
+    with path.open("xb") as file:  # Exclusive creation never follows the link to the target.
+        file.write(content)
+    path.chmod(0o700)
 
-    processes = watched.processes
-    with load_for(processes, shared.peer, shared.key, watched.outcome) as load:
-        try:
-            _steps(job, load, watched)
-        finally:
-            with suppress(HostError):  # It is killed next anyway, but may then leave shared memory behind.
-                processes.allow(_STOP_SECONDS)
-                processes.run(job["server"]["stop"], "stop", "stopping the server")
+
+def _stop_server(job: JobOrder, processes: Processes) -> None:
+    with suppress(HostError):  # It is killed next anyway, but may then leave shared memory behind.
+        processes.allow(_STOP_SECONDS)
+        processes.run(job["server"]["stop"], "stop", "stopping the server")
 
 
 def _steps(job: JobOrder, load: Runner, watched: WatchedJob) -> None:
@@ -144,13 +133,6 @@ def _workspace(job: JobOrder, target: Target | None) -> Iterator[Path]:
         if target and needs in ("target", "either"):
             _require_size(target.path, job["extent"])
             (work / "target").symlink_to(target.path.resolve())
-        for name, text in job["files"].items():
-            if Path(name).name != name:
-                raise HostError(f"the job's file {name!r} is not a plain name")
-            # Exclusive creation never follows the link to the target.
-            with (work / name).open("x", encoding="utf-8", newline="") as file:
-                file.write(text)
-            (work / name).chmod(0o700)
         yield work
     finally:
         if f"/{work.name}" in (read(MOUNTS) or ""):

@@ -12,6 +12,7 @@ import ssl
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -80,9 +81,8 @@ def _connection(meter: MeterOrder) -> http.client.HTTPConnection:
     if url.scheme == "http":
         return http.client.HTTPConnection(url.netloc, timeout=TIMEOUT)
     context = ssl.create_default_context(cafile=meter["ca_file"])
-    context.verify_flags &= (
-        ~ssl.VERIFY_X509_STRICT
-    )  # From Python 3.13, it refuses an ordinary lab's authority.
+    # From Python 3.13, this flag refuses an ordinary lab's authority.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if not meter["verify"]:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     return http.client.HTTPSConnection(url.netloc, timeout=TIMEOUT, context=context)
@@ -90,13 +90,10 @@ def _connection(meter: MeterOrder) -> http.client.HTTPConnection:
 
 def _redfish(meter: MeterOrder, authorization: dict[str, str]) -> float:
     try:
-        connection = _connection(meter)
-        try:
+        with closing(_connection(meter)) as connection:
             connection.request("GET", urlsplit(meter["url"] or "").path, headers=authorization)
             response = connection.getresponse()
             body = response.read(2**20)
-        finally:
-            connection.close()
     except (OSError, http.client.HTTPException) as error:
         # The text of a TLS error may name the host.
         tls = (getattr(error, "reason", None) or "").replace("_", " ").lower()

@@ -16,12 +16,8 @@ from .processes import short_environment
 
 HERTZ = 997  # A prime, so that it keeps step with no timer.
 _COUNTERS = "task-clock,context-switches,cycles,instructions,branch-misses,cache-misses,dTLB-load-misses"
-_UNTIL_TOLD = [
-    "--",
-    "sh",
-    "-c",
-    "echo; exec cat",
-]  # It says when perf has started, and ends it without a signal.
+# It says when perf has started, and ends it without a signal.
+_UNTIL_TOLD = ["--", "sh", "-c", "echo; exec cat"]
 _FRAME = re.compile(r"\s*[0-9a-f]+ (.*) \((.*)\)$")
 
 
