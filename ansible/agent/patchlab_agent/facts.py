@@ -43,9 +43,7 @@ def survey(state: Path, packages: list[str]) -> Json:
     if "linux-perf" in missing and "ID=ubuntu" in (read("/etc/os-release") or ""):
         missing.remove("linux-perf")
         missing += [] if any(Path("/usr/lib/linux-tools").glob("*/perf")) else ["linux-tools-generic"]
-    if any(Path("/usr").glob("lib/postgresql/*/bin/postgres")) or any(
-        Path("/usr").glob("pgsql-*/bin/postgres")
-    ):
+    if any(any(Path("/usr").glob(f"{home}/bin/postgres")) for home in ("lib/postgresql/*", "pgsql-*")):
         missing = [name for name in missing if not name.startswith("postgresql")]  # The host has its own.
     sources = [Path("/etc/apt/sources.list"), *Path("/etc/apt/sources.list.d").glob("*")]
     return {
@@ -87,7 +85,7 @@ def prove(
         **firmware(Path("/sys/firmware/efi")),
         **{name: read(f"/sys/class/dmi/id/{file}") for name, file in _DMI.items()},
         **processor(read("/proc/cpuinfo") or "", vulnerabilities, switches or {}, command_line),
-        **sysctl.facts(name.removeprefix("sysctl.") for name in settings if name.startswith("sysctl.")),
+        **sysctl.facts(settings),
         **{f"tool.{name}": installed.get(name) for name in packages},
         **tuning.facts(),
     }

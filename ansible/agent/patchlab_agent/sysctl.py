@@ -24,7 +24,7 @@ def apply(state: Path, values: dict[str, str], check: bool = False) -> Json:
 
 
 def facts(names: Iterable[str]) -> Json:
-    return {f"sysctl.{name}": _value(name) for name in names}
+    return {name: _value(name.removeprefix("sysctl.")) for name in names if name.startswith("sysctl.")}
 
 
 def _value(name: str) -> str | None:

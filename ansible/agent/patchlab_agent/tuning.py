@@ -95,21 +95,21 @@ class Knob(ABC):
 
 
 class KernelFiles(Knob):
-    @abstractmethod
-    def quiet_values(self) -> dict[Path, str]: ...
+    def __init__(self, name: str, quiet_values: dict[Path, str]) -> None:
+        self.name, self.quiet_values = name, quiet_values
 
     def snapshot(self) -> dict[str, str]:
         # The policy of a CPU that is offline cannot be read.
-        return {str(file): text for file in self.quiet_values() if (text := read(file)) is not None}
+        return {str(file): text for file in self.quiet_values if (text := read(file)) is not None}
 
     def is_quiet(self) -> bool:
-        return all(read(file) in (value, None) for file, value in self.quiet_values().items())
+        return all(read(file) in (value, None) for file, value in self.quiet_values.items())
 
     def show(self) -> str | bool | None:
         return not self.is_quiet() if self.snapshot() else None
 
     def set(self) -> None:
-        self.reset(self.quiet_values())
+        self.reset(self.quiet_values)
 
     def reset(self, found: dict[Any, str]) -> None:
         for file, value in found.items():
@@ -119,35 +119,8 @@ class KernelFiles(Knob):
 
 
 class Governor(KernelFiles):
-    name = "governor"
-
-    def quiet_values(self) -> dict[Path, str]:
-        return dict.fromkeys((ROOT / CPU).glob("cpufreq/policy*/scaling_governor"), "performance")
-
     def show(self) -> str | None:
         return ",".join(sorted({*self.snapshot().values()})) or None
-
-
-class Turbo(KernelFiles):
-    name = "turbo"
-
-    def quiet_values(self) -> dict[Path, str]:
-        switches = {ROOT / CPU / "intel_pstate/no_turbo": "1", ROOT / CPU / "cpufreq/boost": "0"}
-        # Before Linux 6.11, amd-pstate's active mode has no switch, so it is held to the nominal speed.
-        for cpu in [] if any(map(Path.exists, switches)) else (ROOT / CPU).glob("cpu[0-9]*"):
-            megahertz = read(cpu / "acpi_cppc/nominal_freq")
-            if read(cpu / "cpufreq/scaling_driver") == "amd-pstate-epp" and megahertz not in (None, "0"):
-                switches[cpu / "cpufreq/scaling_max_freq"] = f"{megahertz}000"
-        return switches
-
-
-class Idle(KernelFiles):
-    """Keeps the idle driver to C1."""
-
-    name = "idle"
-
-    def quiet_values(self) -> dict[Path, str]:
-        return {state / "disable": "1" for state in deep_states(ROOT)}
 
 
 class Swap(Knob):
@@ -190,7 +163,24 @@ class Units(Knob):
 def _knobs() -> list[Knob]:
     """Units show their state as of this call."""
     active = _active_units()
-    return [Governor(), Turbo(), Idle(), Swap(), *(Units(name, active) for name in _UNITS)]
+    governors = (ROOT / CPU).glob("cpufreq/policy*/scaling_governor")
+    return [
+        Governor("governor", dict.fromkeys(governors, "performance")),
+        KernelFiles("turbo", _turbo_switches()),
+        KernelFiles("idle", {state / "disable": "1" for state in deep_states(ROOT)}),  # Leaves C1.
+        Swap(),
+        *(Units(name, active) for name in _UNITS),
+    ]
+
+
+def _turbo_switches() -> dict[Path, str]:
+    switches = {ROOT / CPU / "intel_pstate/no_turbo": "1", ROOT / CPU / "cpufreq/boost": "0"}
+    # Before Linux 6.11, amd-pstate's active mode has no switch, so it is held to the nominal speed.
+    for cpu in [] if any(map(Path.exists, switches)) else (ROOT / CPU).glob("cpu[0-9]*"):
+        megahertz = read(cpu / "acpi_cppc/nominal_freq")
+        if read(cpu / "cpufreq/scaling_driver") == "amd-pstate-epp" and megahertz not in (None, "0"):
+            switches[cpu / "cpufreq/scaling_max_freq"] = f"{megahertz}000"
+    return switches
 
 
 def _knob_of(unit: str) -> str | None:
