@@ -86,7 +86,7 @@ def brief(studies: Sequence[ReportedRun]) -> Brief:
     else:
         answer, next_steps = _answer(studies, found, outcome), _NEXT[outcome]
         sureness = list(_sureness(studies, found, outcome))
-        rows = [] if outcome is Outcome.INVALID else _rows(studies, found)
+        rows = [] if outcome is Outcome.INVALID else _rows(studies)
     some = f"The {len(rows)} most notable of {len(found):,} tests. " * (len(rows) < len(found))
     halved = " A time that doubles is drawn at -50%." * any(each.better == "lower" for _, each, _ in rows)
     return Brief(
@@ -103,10 +103,10 @@ def brief(studies: Sequence[ReportedRun]) -> Brief:
     )
 
 
-def _rows(studies: Sequence[ReportedRun], found: list[Comparison]) -> list[tuple[str, Comparison, str]]:
-    study_of = {id(each): study for study in studies for each in study.analysis.comparisons}
-    shown = facts.most_notable_first(found)[:MOST_ROWS]
-    return [(_name(study_of[id(each)], each), _turned(each), _outcome(each)) for each in shown]
+def _rows(studies: Sequence[ReportedRun]) -> list[tuple[str, Comparison, str]]:
+    found = [(study, each) for study in studies for each in study.analysis.comparisons]
+    shown = sorted(found, key=lambda pair: facts.rank(pair[1]))[:MOST_ROWS]
+    return [(_name(study, each), _turned(each), _outcome(each)) for study, each in shown]
 
 
 def _evidence(studies: Sequence[ReportedRun]) -> str:

@@ -109,9 +109,10 @@ def as_junit(studies: Sequence[ReportedRun]) -> str:
     root = Element("testsuites", name="patchlab")
     for study in studies:
         for (host, arm), comparisons in facts.by_host_and_arm(study.analysis.comparisons).items():
-            suite = _add(root, "testsuite", name=f"{study.name}: {facts.title(study.dataset, host, arm)}")
+            title = facts.title(study.dataset, host, arm)
+            suite = _add(root, "testsuite", name=f"{study.name}: {title}")
             # Jenkins makes a package of what stands before the last dot.
-            group = f"{study.name}.{facts.title(study.dataset, host, arm).replace('.', '_')}"
+            group = f"{study.name}.{title.replace('.', '_')}"
             for comparison in comparisons:
                 _judge(_add(suite, "testcase", classname=group, name=comparison.cell), study, comparison)
         if study.warnings:

@@ -2,14 +2,28 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import groupby, islice
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
+from patchlab_analysis.costs import Cost
 from patchlab_analysis.dataset import Dataset
 from patchlab_analysis.report import words
+from patchlab_analysis.report.page import Row
+from patchlab_analysis.stats import NoiseFloor
 
 URGENCY = (Verdict.REGRESSED, Verdict.INVALID, Verdict.IMPROVED, Verdict.INCONCLUSIVE, Verdict.EQUIVALENT)
+
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key")
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    """Groups and their items stay in the order in which they come."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
 
 
 def labels(dataset: Dataset, *hosts: str) -> list[str]:
@@ -50,11 +64,22 @@ def figures(dataset: Dataset, comparison: Comparison) -> tuple[str, str]:
     return words.quantity(comparison.before, found), words.quantity(comparison.after, found)
 
 
+def cost_row(name: str, cost: Cost) -> Row:
+    return {"Arm": name, "Cost": words.percent(cost.share), "Interval": words.interval(cost)}
+
+
+def noise_row(floor: NoiseFloor) -> Row:
+    noise, detectable = words.share(floor.noise), words.share(floor.detectable)
+    return {"Cell": floor.cell, "Noise": noise, "Smallest detectable change": detectable}
+
+
 def by_host_and_arm(comparisons: Iterable[Comparison]) -> dict[tuple[str, str], list[Comparison]]:
-    groups = defaultdict(list)
-    for comparison in comparisons:
-        groups[comparison.host, comparison.arm].append(comparison)
-    return groups
+    return grouped(comparisons, lambda each: (each.host, each.arm))
+
+
+def place(comparison: Comparison) -> tuple[str, str, str]:
+    """What a deciding metric shares with the other metrics of its cell."""
+    return comparison.host, comparison.cell, comparison.arm
 
 
 def size(comparison: Comparison) -> float:
@@ -62,15 +87,16 @@ def size(comparison: Comparison) -> float:
     return abs(math.log(max(1 + (comparison.change or 0), 1e-300)))
 
 
-def most_notable_first(comparisons: Iterable[Comparison]) -> list[Comparison]:
-    return sorted(comparisons, key=lambda c: (URGENCY.index(c.verdict) if c.verdict else 0, -size(c)))
+def rank(comparison: Comparison) -> tuple[int, float]:
+    """A key that sorts the most notable first."""
+    return (URGENCY.index(comparison.verdict) if comparison.verdict else 0), -size(comparison)
 
 
 def most_notable(comparisons: list[Comparison], count: int) -> list[Comparison]:
     """A choice in which many regressions cannot crowd out every other kind of verdict."""
-    ranked = most_notable_first(comparisons)
-    leaders = [each for _, group in groupby(ranked, lambda c: c.verdict) for each in islice(group, 3)]
-    return most_notable_first(list(dict.fromkeys([*leaders, *ranked]))[:count])
+    ranked = sorted(comparisons, key=rank)
+    leaders = [each for group in grouped(ranked, lambda c: c.verdict).values() for each in group[:3]]
+    return sorted(list(dict.fromkeys([*leaders, *ranked]))[:count], key=rank)
 
 
 def unexplained(analysis: Analysis) -> list[Comparison]:
@@ -84,12 +110,8 @@ def unexplained(analysis: Analysis) -> list[Comparison]:
         rounded = metric and abs((each.after or 0) - (each.before or 0)) <= 2.001 * metric.step
         return clear and not rounded and abs(each.change or 0) > margin
 
-    quiet = {
-        (each.host, each.cell, each.arm)
-        for each in analysis.comparisons
-        if each.verdict != Verdict.INVALID and not moved(each)
-    }
-    return [each for each in analysis.secondary if (each.host, each.cell, each.arm) in quiet and moved(each)]
+    quiet = {place(c) for c in analysis.comparisons if c.verdict != Verdict.INVALID and not moved(c)}
+    return [each for each in analysis.secondary if place(each) in quiet and moved(each)]
 
 
 def notes(analysis: Analysis, most_names: int, *, secondary: bool = False, said: str = "") -> list[str]:
@@ -103,10 +125,10 @@ def notes(analysis: Analysis, most_names: int, *, secondary: bool = False, said:
     for comparison in analysis.pooled:
         for note in comparison.notes:
             concerned[note].append(name(dataset, comparison))
-    given = {(c.host, c.cell, c.arm, note) for c in analysis.comparisons for note in c.notes}
+    given = {(place(c), note) for c in analysis.comparisons for note in c.notes}
     for comparison in analysis.secondary if secondary else ():
         for note in comparison.notes:
-            if (comparison.host, comparison.cell, comparison.arm, note) not in given:
+            if (place(comparison), note) not in given:
                 concerned[note].append(f"{comparison.metric} of {name(dataset, comparison)}")
     found = [
         f"{'Every cell' if note in everywhere else words.listed(names, most_names)}: {note}"

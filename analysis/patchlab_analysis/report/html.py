@@ -53,9 +53,8 @@ def render(page: Page, assets: str, beside: Mapping[str, str]) -> tuple[str, dic
 
 
 def render_summary(brief: Brief, has_report: bool) -> str:
-    return (
-        templates_of(__package__).get_template("summary.html.j2").render(brief=brief, has_report=has_report)
-    )
+    template = templates_of(__package__).get_template("summary.html.j2")
+    return template.render(brief=brief, has_report=has_report)
 
 
 def _breakable(text: str) -> Markup:

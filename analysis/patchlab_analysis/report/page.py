@@ -1,12 +1,18 @@
 """A report as data, which the HTML and Markdown formats lay out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from patchlab_analysis.comparisons import Comparison
 from patchlab_analysis.report import words
 
 CHANGE = "change"  # The unit of a panel whose values are fractions of the baseline.
+
+# The columns that are aligned to the right.
+NUMERIC = (
+    *("Before", "After", "Ratio", "Change", "Cost", "Added", "Interval", "Our change", "Our interval"),
+    *("Noise", "Smallest detectable change", "Rounds", "Boots", "Separate installs"),
+)
 
 Series = dict[str, dict[float, float]]  # For each arm, its value at each position.
 
@@ -42,14 +48,18 @@ Row = dict[str, str | Mark | Trend]
 class Table:
     caption: str
     rows: list[Row]
-    numeric: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = NUMERIC
     folded: bool = False
 
     @property
     def headings(self) -> list[str]:
-        """A column that is empty throughout is left out."""
-        every = dict.fromkeys(heading for row in self.rows for heading in row)
-        return [heading for heading in every if any(row.get(heading) for row in self.rows)]
+        return headings_of(self.rows)
+
+
+def headings_of(rows: Sequence[Mapping[str, object]]) -> list[str]:
+    """A column that is empty throughout is left out."""
+    every = dict.fromkeys(heading for row in rows for heading in row)
+    return [heading for heading in every if any(row.get(heading) for row in rows)]
 
 
 @dataclass(frozen=True)

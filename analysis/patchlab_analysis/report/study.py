@@ -54,8 +54,7 @@ class ReportedRun:
 
     @cached_property
     def invalid(self) -> set[tuple[str, str, str]]:
-        """By host, cell and arm."""
-        return {(c.host, c.cell, c.arm) for c in self.analysis.comparisons if c.verdict == Verdict.INVALID}
+        return {facts.place(c) for c in self.analysis.comparisons if c.verdict == Verdict.INVALID}
 
     @cached_property
     def claims(self) -> list[claims.ClaimResult]:

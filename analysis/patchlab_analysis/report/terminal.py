@@ -1,7 +1,7 @@
 """The table of changes, for a terminal or a log."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -13,6 +13,7 @@ from patchlab_analysis import costs
 from patchlab_analysis.comparisons import Analysis, Comparison, Verdict, inverted
 from patchlab_analysis.dataset import Dataset
 from patchlab_analysis.report import facts, words
+from patchlab_analysis.report.page import NUMERIC, headings_of
 from patchlab_analysis.stats import noise_floor
 
 if TYPE_CHECKING:
@@ -24,16 +25,6 @@ MOST_NAMES = 3
 MOST_OTHERS = 10
 OTHERS = "Other metrics that moved, and give no verdict: "
 CONFIDENCE = "The verdicts' intervals hold together with 95% confidence."
-RIGHT_ALIGNED = (
-    "Before",
-    "After",
-    "Change",
-    "Cost",
-    "Added",
-    "Interval",
-    "Noise",
-    "Smallest detectable change",
-)
 GAP, NARROWEST = 2, 60
 
 Row = dict[str, Text]
@@ -61,7 +52,9 @@ def show(analysis: Analysis, console: Console, said: Sequence[str] = ()) -> None
         say(console, f"The margin is {margin}. {CONFIDENCE}", "dim")
     if any(comparison.more_rounds and not comparison.within_tolerance for comparison in analysis.comparisons):
         say(console, '"+N rounds" is about how many more would decide.', "dim")
-    _show_not_applicable(dataset, console)
+    inert = dataset.not_applicable
+    for (host, why), places in facts.grouped(inert, lambda place: (place[0], inert[place])).items():
+        say(console, f"{words.listed(arm for _, arm in places)}: not applicable on this host, {host}: {why}.")
     for note in facts.notes(analysis, MOST_NAMES, said="\n".join(said)):
         say(console, f"Note: {note}")
 
@@ -80,29 +73,13 @@ def _show_tables(dataset: Dataset, prefix: str, comparisons: list[Comparison], c
         console.print()
 
 
-def _show_not_applicable(dataset: Dataset, console: Console) -> None:
-    arms: dict[tuple[str, str], list[str]] = {}
-    for (host, arm), why in dataset.not_applicable.items():
-        arms.setdefault((host, why), []).append(arm)
-    for (host, why), names in arms.items():
-        say(console, f"{words.listed(names)}: not applicable on this host, {host}: {why}.")
-
-
 def _show_costs(ranking: costs.Ranking, console: Console) -> None:
     named = {cost.arm: cost for cost in ranking.parts}
     named |= {"(all together)": ranking.whole} if ranking.whole else {}
     named |= {"(the parts fall short by)": ranking.shortfall} if ranking.shortfall else {}
-    rows = [
-        {
-            "Arm": _text(console, name),
-            "Cost": Text(words.percent(c.share)),
-            "Interval": Text(words.interval(c)),
-        }
-        for name, c in named.items()
-    ]
+    rows = [facts.cost_row(name, cost) for name, cost in named.items()]
     console.print()
-    say(console, f"Share of the time that mitigations cost {ranking.cell} on {ranking.host}", "bold")
-    _show_rows(rows, console)
+    _show_plain(f"Share of the time that mitigations cost {ranking.cell} on {ranking.host}", rows, console)
 
 
 def show_run(run: "RunRecord", analysis: Analysis, console: Console) -> None:
@@ -114,9 +91,7 @@ def show_run(run: "RunRecord", analysis: Analysis, console: Console) -> None:
         _show_costs(ranking, console)
     if run.null:
         show_noise_floor(analysis, console)
-    results = judge(run, analysis)
-    for host in dict.fromkeys(result.host for result in results):
-        own = [result for result in results if result.host == host]
+    for host, own in facts.grouped(judge(run, analysis), lambda result: result.host).items():
         counts = Counter(result.outcome for result in own)
         tally = words.listed(f"{counts[outcome]:,} {outcome}" for outcome in ClaimOutcome if counts[outcome])
         say(console, f"Published claims on {facts.labelled(analysis.dataset, host)}: {tally}.")
@@ -130,11 +105,9 @@ def show_profiles(study: "ReportedRun", explained: Analysis, console: Console) -
     from patchlab_analysis.report.sections import profiles
 
     valid = (each for each in explained.comparisons if each.verdict is not Verdict.INVALID)
-    measured = {(each.host, each.cell, each.arm): each for each in valid}
+    measured = {facts.place(each): each for each in valid}
     for each in study.profiles:
-        rows = profiles.function_rows(each, MOST_OTHERS)
-        say(console, profiles.title(study, each), "bold")
-        _show_rows([{key: _text(console, str(entry)) for key, entry in row.items()} for row in rows], console)
+        _show_plain(profiles.title(study, each), profiles.function_rows(each, MOST_OTHERS), console)
         say(console, profiles.conclusion(each))
         if (found := measured.get((each.host, each.cell, each.arm))) and (change := found.change):
             figure = f"{words.percent(change)} in {words.metric(found.metric)} ({words.interval(found)})"
@@ -147,19 +120,10 @@ def show_profiles(study: "ReportedRun", explained: Analysis, console: Console) -
 def show_noise_floor(analysis: Analysis, console: Console) -> None:
     """Print what the lab can resolve, from a run of the baseline against itself."""
     floors = noise_floor(analysis)
-    for host in dict.fromkeys(floor.host for floor in floors):
-        rows = [
-            {
-                "Cell": _text(console, floor.cell),
-                "Noise": Text(words.share(floor.noise)),
-                "Smallest detectable change": Text(words.share(floor.detectable)),
-            }
-            for floor in floors
-            if floor.host == host
-        ]
+    for host, own in facts.grouped(floors, lambda floor: floor.host).items():
         console.print()
-        say(console, f"Noise floor of {facts.labelled(analysis.dataset, host)}", "bold")
-        _show_rows(rows, console)
+        title = f"Noise floor of {facts.labelled(analysis.dataset, host)}"
+        _show_plain(title, list(map(facts.noise_row, own)), console)
     if not floors:
         say(console, "There is no noise floor, since no cell has an interval.")
 
@@ -201,6 +165,11 @@ def _two_lines(row: Row) -> list[Row]:
     return [first, {"Cell": figures, **remarks[0]}, *remarks[1:]]
 
 
+def _show_plain(title: str, rows: Sequence[Mapping[str, object]], console: Console) -> None:
+    say(console, title, "bold")
+    _show_rows([{key: _text(console, str(entry)) for key, entry in row.items()} for row in rows], console)
+
+
 def _show_rows(rows: list[Row], console: Console) -> None:
     """Line by line, so that none ends in spaces or is cut at the edge."""
     table = _table(rows, console)
@@ -211,22 +180,18 @@ def _show_rows(rows: list[Row], console: Console) -> None:
 
 
 def _table(rows: list[Row], console: Console) -> Table:
-    headings = _headings(rows)
+    headings = headings_of(rows)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, GAP - 1, 0, 0))
     # In a log, a long name makes its line longer rather than being broken.
     table.width = min(_width(rows), max(console.width, NARROWEST)) if console.is_terminal else _width(rows)
     for heading in headings:
-        justify: JustifyMethod = "right" if heading in RIGHT_ALIGNED else "left"
+        justify: JustifyMethod = "right" if heading in NUMERIC else "left"
         table.add_column(heading, justify=justify, no_wrap=heading != headings[0], overflow="fold")
     for row in rows:
         table.add_row(*(row.get(heading, "") for heading in headings))
     return table
 
 
-def _headings(rows: list[Row]) -> list[str]:
-    return [heading for heading in rows[0] if any(row.get(heading) for row in rows)]
-
-
 def _width(rows: list[Row]) -> int:
-    columns = {name: [row[name].cell_len for row in rows if name in row] for name in _headings(rows)}
+    columns = {name: [row[name].cell_len for row in rows if name in row] for name in headings_of(rows)}
     return sum(max(len(name), *widths) + GAP for name, widths in columns.items()) - GAP

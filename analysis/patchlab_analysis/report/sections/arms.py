@@ -152,4 +152,4 @@ def installs(study: ReportedRun) -> Iterator[Block]:
         for host, counts in study.evidence.installs.items()
         for arm in study.evidence.run.arms
     ]
-    yield Table(study.stamp("What stands behind each arm"), rows, ("Boots", "Separate installs"))
+    yield Table(study.stamp("What stands behind each arm"), rows)

@@ -9,7 +9,6 @@ from patchlab_analysis.report.page import Block, Bullets, Forest, Mark, Row, Tab
 from patchlab_analysis.report.study import ReportedRun
 
 MOST_ROWS = 40
-NUMERIC = ("Before", "After", "Ratio", "Change", "Interval", "Rounds")
 
 
 def opening(study: ReportedRun) -> Iterator[Block]:
@@ -72,16 +71,15 @@ def pooled(study: ReportedRun) -> Iterator[Block]:
 def tables(study: ReportedRun, comparisons: list[Comparison], *, folded: bool = False) -> Iterator[Table]:
     for (host, arm), group in facts.by_host_and_arm(comparisons).items():
         crowded = len(group) > MOST_ROWS and group[0].verdict is not None
-        rows = [_row(study, each) for each in (facts.most_notable_first(group) if crowded else group)]
+        rows = [_row(study, each) for each in (sorted(group, key=facts.rank) if crowded else group)]
         caption = facts.title(study.dataset, host, arm) + (", most notable first" if crowded else "")
-        yield Table(caption, rows, NUMERIC, folded)
+        yield Table(caption, rows, folded=folded)
 
 
 def _row(study: ReportedRun, comparison: Comparison) -> Row:
     before, after = facts.figures(study.dataset, comparison)
     # A secondary metric has no verdict of its own, but is no sounder than its cell.
-    spoiled = (comparison.host, comparison.cell, comparison.arm) in study.invalid
-    verdict = Verdict.INVALID if spoiled else comparison.verdict
+    verdict = Verdict.INVALID if facts.place(comparison) in study.invalid else comparison.verdict
     remark = ", ".join(filter(None, [*words.remarks(comparison), words.still_needed(comparison)]))
     return {
         "Cell": comparison.cell,
@@ -124,4 +122,4 @@ def factors(study: ReportedRun) -> Iterator[Block]:
         }
         for effect in study.analysis.effects
     ]
-    yield Table(study.stamp("Effects"), rows, NUMERIC)
+    yield Table(study.stamp("Effects"), rows)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from patchlab_analysis.costs import Cost
-from patchlab_analysis.report import facts, words
+from patchlab_analysis.report import facts
 from patchlab_analysis.report.page import Block, Row, Table
 from patchlab_analysis.report.study import ReportedRun
 
@@ -17,14 +16,10 @@ def ranked(study: ReportedRun) -> Iterator[Block]:
         "and some mitigations can be switched off only together."
     )
     for each in study.costs:
-        rows = [_row(cost.arm, cost) for cost in each.parts]
-        rows += [_row(f"The whole: {each.whole.arm}", each.whole)] if each.whole else []
-        rows += [_row("The parts fall short of it by", each.shortfall)] if each.shortfall else []
-        yield Table(f"{each.cell} on {facts.labelled(study.dataset, each.host)}", rows, ("Cost", "Interval"))
-
-
-def _row(name: str, cost: Cost) -> Row:
-    return {"Arm": name, "Cost": words.percent(cost.share), "Interval": words.interval(cost)}
+        rows = [facts.cost_row(cost.arm, cost) for cost in each.parts]
+        rows += [facts.cost_row(f"The whole: {each.whole.arm}", each.whole)] if each.whole else []
+        rows += [facts.cost_row("The parts fall short of it by", each.shortfall)] if each.shortfall else []
+        yield Table(f"{each.cell} on {facts.labelled(study.dataset, each.host)}", rows)
 
 
 def not_applicable(study: ReportedRun) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from patchlab_analysis.claims import ClaimOutcome, ClaimResult
 from patchlab_analysis.comparisons import Comparison, Verdict
-from patchlab_analysis.report import words
+from patchlab_analysis.report import facts, words
 from patchlab_analysis.report.page import Block, Bullets, Mark, Row, Table
 from patchlab_analysis.report.study import ReportedRun
 
@@ -19,7 +19,7 @@ def claims(study: ReportedRun) -> Iterator[Block]:
         return
     sources = list(dict.fromkeys(result.claim.source for result in study.claims))
     rows = [_claim(study, result, sources.index(result.claim.source) + 1) for result in study.claims]
-    yield Table(study.stamp("Each claim beside our interval"), rows, ("Our change", "Our interval"))
+    yield Table(study.stamp("Each claim beside our interval"), rows)
     remarks = dict.fromkeys(f"{r.claim.name}: {r.claim.note}" for r in study.claims if r.claim.note)
     yield Bullets([*(f"[{number}] {source}" for number, source in enumerate(sources, 1)), *remarks])
 
@@ -47,16 +47,8 @@ def noise_floor(study: ReportedRun) -> Iterator[Block]:
         "Noise is the standard deviation of one boot's figure. The smallest detectable change is "
         "the one that as many rounds would tell from zero in four runs of five."
     )
-    rows: list[Row] = [
-        {
-            **study.host_column(floor.host),
-            "Cell": floor.cell,
-            "Noise": words.share(floor.noise),
-            "Smallest detectable change": words.share(floor.detectable),
-        }
-        for floor in study.noise_floor
-    ]
-    yield Table(study.stamp("Noise floor"), rows, ("Noise", "Smallest detectable change"))
+    rows = [study.host_column(floor.host) | facts.noise_row(floor) for floor in study.noise_floor]
+    yield Table(study.stamp("Noise floor"), rows)
 
 
 def tools(study: ReportedRun) -> Iterator[Block]:

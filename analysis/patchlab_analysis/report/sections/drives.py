@@ -30,7 +30,7 @@ def health(study: ReportedRun) -> Iterator[Block]:
         summary.append({**place, **_summary(rounds)})
         detail += [{**place, "Round": str(number), **_detail(record)} for number, record in rounds.items()]
     yield Table(study.stamp("Devices"), summary)
-    yield Table(study.stamp("Each device in each boot"), detail, folded=True)
+    yield Table(study.stamp("Each device in each boot"), detail, numeric=(), folded=True)
 
 
 def _summary(rounds: dict[int, DeviceRecord]) -> Row:
@@ -64,10 +64,8 @@ def _detail(record: DeviceRecord) -> Row:
 def _step(step: JsonValue) -> str:
     if not isinstance(step, dict) or "step" not in step:
         return _text(step)
-    remarks = ", not reached" * (step.get("reached") is False) + ", kept from an earlier boot" * bool(
-        step.get("reused")
-    )
-    return f"{step['step']}{remarks}"
+    remarks = {"not reached": step.get("reached") is False, "kept from an earlier boot": step.get("reused")}
+    return ", ".join([str(step["step"]), *(remark for remark, holds in remarks.items() if holds)])
 
 
 def _range(values: list[float]) -> str:

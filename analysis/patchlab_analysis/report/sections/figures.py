@@ -22,8 +22,6 @@ MOST_ROWS = 20
 MOST_PANELS = 12
 OVER_TIME = "Every value behind the verdicts, which shows drift and outliers. The axes do not start at zero."
 
-Place = tuple[str, str]  # A host and a cell.
-
 
 def latency(study: ReportedRun) -> Iterator[Block]:
     panels = []
@@ -63,15 +61,12 @@ def _tables(study: ReportedRun, comparisons: list[Comparison]) -> Iterator[Block
     return changes.tables(study, comparisons, folded=len(comparisons) > MOST_ROWS)
 
 
-def _places(study: ReportedRun) -> list[Place]:
-    """In the study's order, or if not all can be drawn, the most notable first."""
+def _places(study: ReportedRun) -> list[tuple[str, str]]:
+    """Each host and cell: in the study's order, or if not all can be drawn, the most notable first."""
     comparisons = study.analysis.comparisons
-    found = _each_place(comparisons)
-    return found if len(found) <= MOST_PANELS else _each_place(facts.most_notable_first(comparisons))
-
-
-def _each_place(comparisons: list[Comparison]) -> list[Place]:
-    return list(dict.fromkeys((comparison.host, comparison.cell) for comparison in comparisons))
+    if len({(each.host, each.cell) for each in comparisons}) > MOST_PANELS:
+        comparisons = sorted(comparisons, key=facts.rank)
+    return list(dict.fromkeys((each.host, each.cell) for each in comparisons))
 
 
 def _grid(study: ReportedRun, caption: str, axis: str, panels: list[Panel]) -> Iterator[Block]:

@@ -15,7 +15,6 @@ BLIND_SPOTS = (
     "with 95% confidence. One that includes zero may be noise, and more rounds narrow it. Only the largest "
     "are listed. A name in brackets is all of a program or library that has no symbols."
 )
-NUMERIC = ("Before", "Added", "Interval")
 
 
 def where_the_time_went(study: ReportedRun) -> Iterator[Block]:
@@ -23,7 +22,7 @@ def where_the_time_went(study: ReportedRun) -> Iterator[Block]:
         return
     yield f"This explains the run {explained.run}. {BLIND_SPOTS}"
     for each in study.profiles:
-        yield Table(title(study, each), function_rows(each, len(each.functions)), NUMERIC)
+        yield Table(title(study, each), function_rows(each, len(each.functions)))
         yield conclusion(each)
         caption = (
             f"Widths are the time of one {each.operation} in {each.arm}. Red functions take longer than "
@@ -31,7 +30,7 @@ def where_the_time_went(study: ReportedRun) -> Iterator[Block]:
         )
         yield Flame(caption, ", ".join(study.labels), *each.stacks)
         if each.counters:
-            yield Table(f"Events for each {each.operation}", rows(each.counters, "Counter", ""), NUMERIC)
+            yield Table(f"Events for each {each.operation}", rows(each.counters, "Counter", ""))
         if not any(counter.name.startswith("cycles") for counter in each.counters):
             yield "This host has no hardware counters."
 
