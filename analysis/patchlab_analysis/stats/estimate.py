@@ -211,12 +211,7 @@ def _unpaired(every: list[Series], confounded: bool, note: str) -> Lineup:
 def _missing(arms: Mapping[str, Series]) -> list[str]:
     seen = set[int]().union(*(series.rounds for series in arms.values()))
     return [
-        f"Left out, for want of a figure from {arm}: {name_rounds(seen - series.rounds.keys())}."
+        f"Left out, for want of a figure from {arm}: round{'s' * (len(lost) > 1)} {name_some(lost)}."
         for arm, series in arms.items()
-        if len(series.rounds) < len(seen)
+        if (lost := [str(number) for number in sorted(seen - series.rounds.keys())])
     ]
-
-
-def name_rounds(numbers: Iterable[int]) -> str:
-    names = [str(number) for number in sorted(numbers)]
-    return f"round {names[0]}" if len(names) == 1 else f"rounds {name_some(names)}"

@@ -1,7 +1,6 @@
 """One figure for hosts that were declared identical, and whether they agree."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import fsum, hypot
 from statistics import fmean, geometric_mean
 
@@ -31,10 +30,13 @@ def pool(name: str, findings: Sequence[RowResult], rule: Rule) -> Comparison | N
     disagree = most - least > rule.margin and chance_of_spread(estimates) < 2 * min(tails)
     if disagree:
         notes.append(f"The hosts disagree: from {least:+.1%} on {lowest} to {most:+.1%} on {highest}.")
-    return replace(
-        hosts[0],
-        host=name,
-        verdict=None,
+    return Comparison(
+        name,
+        hosts[0].cell,
+        hosts[0].metric,
+        hosts[0].arm,
+        hosts[0].better,
+        verdict=None,  # Each host passes or fails by itself.
         before=geometric_mean(host.before for host in hosts if host.before),
         after=geometric_mean(host.after for host in hosts if host.after),
         change=fraction(mean),
@@ -42,15 +44,9 @@ def pool(name: str, findings: Sequence[RowResult], rule: Rule) -> Comparison | N
         high=fraction(mean + reach),
         rounds=sum(host.rounds for host in hosts),
         paired=all(host.paired for host in hosts),
-        worst_case=None,
-        more_rounds=None,
         confounded=any(host.confounded for host in hosts),
         notes=tuple(notes),
-        noise=None,
-        detectable=None,
         hosts_disagree=disagree,
-        within_tolerance=False,  # Each host passes or fails by itself.
-        given_up=False,
         two_modes=any(host.two_modes for host in hosts),
     )
 

@@ -32,13 +32,6 @@ class Look(NamedTuple):
     hopeless: bool
 
 
-class Course(NamedTuple):
-    """The rounds that count for a comparison."""
-
-    lineup: Lineup
-    given_up: bool = False
-
-
 @dataclass(frozen=True)
 class Rule(ABC):
     """All that a verdict depends on besides its own data, so other cells and hosts cannot move it."""
@@ -67,8 +60,9 @@ class Rule(ABC):
     def estimate(self, lineup: Lineup) -> Estimate:
         return lineup.estimate(RATIO)
 
-    def follow(self, lineup: Lineup, better: Better) -> Course:
-        return Course(lineup)
+    def follow(self, lineup: Lineup, better: Better) -> tuple[Lineup, bool]:
+        """The rounds that count for a comparison, and whether it was given up."""
+        return lineup, False
 
     def annotate(self, found: Comparison, lineup: Lineup) -> Comparison:
         """What only this method says of a comparison that has a verdict and an interval."""

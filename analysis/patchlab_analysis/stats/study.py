@@ -54,30 +54,33 @@ class _Study:
         self.hosts = list(dict.fromkeys([*dataset.hosts, *(fault.host for fault in dataset.faults)]))
         family = max(design.family or 1, self._comparable())
         self.rule = rule_of(design, family)
+        self.results: dict[tuple[str, str, str], RowResult] = {}  # By host, cell and arm, for pooling.
         self.terms, notes = plan_terms(design)
         self.analysis = Analysis(dataset, [], notes=notes + self._strays())
 
     def analyse(self) -> Analysis:
-        findings: dict[tuple[str, str, str], RowResult] = {}
         for host in self.hosts:
             for cell in self._cells(host):
                 for row in self._rows(host, cell):
                     if row.metric == cell.primary:
-                        findings |= self._decide(row)
+                        self._decide(row)
                     else:
                         self._show(row)
         for name, hosts in self.design.identical.items():
-            self._pool(name, hosts, findings)
+            self._pool(name, hosts)
         return self.analysis
 
-    def _decide(self, row: Row) -> dict[tuple[str, str, str], RowResult]:
-        findings = {arm: row.compare(arm, self._faults(row.host, row.cell, arm)) for arm in self._arms(row)}
-        comparisons = [finding.comparison for finding in findings.values()]
-        self.analysis.comparisons += comparisons
-        sound = {each.arm for each in comparisons if each.rounds and each.verdict is not Verdict.INVALID}
+    def _decide(self, row: Row) -> None:
+        sound = {self.design.baseline}
+        for arm in self._arms(row):
+            result = row.compare(arm, self._faults(row.host, row.cell, arm))
+            self.results[row.host, row.cell.id, arm] = result
+            self.analysis.comparisons.append(result.comparison)
+            if result.comparison.rounds and result.comparison.verdict is not Verdict.INVALID:
+                sound.add(arm)
         missing = []
         for term in self.terms:
-            if term.weights.keys() - {self.design.baseline} <= sound:
+            if sound.issuperset(term.weights):
                 self.analysis.effects.append(effect(row, term))
             else:
                 missing.append(term.name)
@@ -85,7 +88,6 @@ class _Study:
             self.analysis.notes.append(
                 f"{row.cell.id} on {row.host} lacks valid figures for these effects: {name_some(missing)}."
             )
-        return {(row.host, row.cell.id, arm): finding for arm, finding in findings.items()}
 
     def _show(self, row: Row) -> None:
         present = self.samples[row.host, row.cell.id, row.metric]
@@ -98,12 +100,10 @@ class _Study:
     def _arms(self, row: Row) -> list[str]:
         return [arm for arm in self.others if (row.host, arm) not in self.dataset.not_applicable]
 
-    def _pool(
-        self, name: str, hosts: tuple[str, ...], findings: dict[tuple[str, str, str], RowResult]
-    ) -> None:
+    def _pool(self, name: str, hosts: tuple[str, ...]) -> None:
         for cell in self.dataset.cells:
             for arm in self.others:
-                members = [findings[host, cell, arm] for host in hosts if (host, cell, arm) in findings]
+                members = [result for host in hosts if (result := self.results.get((host, cell, arm)))]
                 if pooled := pool(name, members, self.rule):
                     self.analysis.pooled.append(pooled)
                 elif len(members) > 1:

@@ -10,7 +10,7 @@ from patchlab_analysis.stats.estimate import Estimate, Lineup, quantile
 from patchlab_analysis.stats.gating import tolerated
 from patchlab_analysis.stats.methods.v1 import FewLooks
 from patchlab_analysis.stats.modes import gap_between_modes
-from patchlab_analysis.stats.rule import Course, Judgement, fraction
+from patchlab_analysis.stats.rule import Judgement, fraction
 
 NEAR = 2 / 3  # Of the margin. The whole of it would let one in five losses just beyond it retire early.
 FIRST_TO_GIVE_UP = 8
@@ -48,15 +48,15 @@ class EveryRound(FewLooks):
         has_modes = any(map(gap_between_modes, lineup.arms))
         return plain._replace(error=plain.error * WIDER_FOR_MODES) if has_modes else plain
 
-    def follow(self, lineup: Lineup, better: Better) -> Course:
+    def follow(self, lineup: Lineup, better: Better) -> tuple[Lineup, bool]:
         """The look that settles a comparison fixes it. Later rounds, run for others, can only fail it."""
         given_up = False
         for look in self.walk(lineup, better) if len(self.looks) > 1 else ():
             if look.settled:
                 in_all = self.judge(self.estimate(lineup), better, lineup.last_round)
-                return Course(lineup if in_all.verdict is Verdict.REGRESSED else look.lineup)
+                return (lineup if in_all.verdict is Verdict.REGRESSED else look.lineup), False
             given_up |= look.hopeless
-        return Course(lineup, given_up)
+        return lineup, given_up
 
     def settles(self, found: Judgement | Comparison, change: float | None, better: Better) -> bool:
         is_near = self.stop == "gate" and change is not None and abs(change) < NEAR * self.margin
