@@ -65,16 +65,19 @@ def stage(archive: Archive, folder: Path) -> Archived:
         raise InputError(f"{source.file}: damaged: {first_mistake(error)}") from None
     copies: dict[str, str] = {}
 
-    def moved(workload: str, typed: str, bundled: bool) -> str:
-        place = job_file(workload, typed)
+    def copied(place: Path, owner: str) -> str:
         if not (inputs / place).is_file():
-            if bundled:
-                return typed
-            raise InputError(f"the archive lacks {place.name} of the workload {workload}")
+            raise InputError(f"the archive lacks {place.name} of {owner}")
         (folder / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(inputs / place, folder / place)
-        copies[place.as_posix()] = typed
         return place.as_posix()
+
+    def moved(workload: str, typed: str, bundled: bool) -> str:
+        place = job_file(workload, typed)
+        if bundled and not (inputs / place).is_file():
+            return typed
+        copies[place.as_posix()] = typed
+        return copied(place, f"the workload {workload}")
 
     tree = source.plain()
     for name, entry in study.workloads.items():
@@ -82,12 +85,8 @@ def stage(archive: Archive, folder: Path) -> Archived:
         places = [moved(name, typed, typed in each.bundled_files()) for typed in each.named_files]
         tree["workloads"][name] |= each.naming(places)
     for name, arm in study.arms.items():
-        for place in (kept := [program_file(name, typed) for typed in arm.programs]):
-            if not (inputs / place).is_file():
-                raise InputError(f"the archive lacks {place.name} of the arm {name}")
-            (folder / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(inputs / place, folder / place)
-            tree["arms"][name]["programs"] = [each.as_posix() for each in kept]
+        if places := [copied(program_file(name, typed), f"the arm {name}") for typed in arm.programs]:
+            tree["arms"][name]["programs"] = places
     file = folder / "study.yml"
     file.write_text(yaml.safe_dump(tree, sort_keys=False), encoding="utf-8")
     patches = catalogue.read(inputs / "patches.yml") if (inputs / "patches.yml").exists() else {}

@@ -17,6 +17,7 @@ class Replay:
     def __init__(self, archive: Archive, plan: Plan, host: str) -> None:
         self.archive, self.plan, self.host = archive, plan, host
         self.boots, self.ending = archive.boots(host), endings.read(archive, host)
+        self.one_way = {arm.name for arm in plan.record.arms if arm.one_way}
         self.seen: list[BootRecord] = []
         self.decided: dict[int, set[str]] = {}  # By look.
 
@@ -33,24 +34,17 @@ class Replay:
 
     def _out_of_turn(self) -> Iterator[Finding]:
         # Before an interruption, a round's boots ran in their turn. Afterwards they began again.
-        restart = {
-            boot.round: boot.sequence for boot in sorted(self.seen, key=_turn) if boot.status == "void"
-        }
+        in_turn = sorted(self.seen, key=lambda boot: boot.sequence)
+        restart = {boot.round: boot.sequence for boot in in_turn if boot.status == "void"}
         for boot in self.seen:
-            if (
-                boot.status == "measured"
-                and boot.sequence < restart.get(boot.round, 0)
-                and self._alternates(boot)
-            ):
+            is_early = boot.sequence < restart.get(boot.round, 0)
+            if boot.status == "measured" and is_early and boot.arm not in self.one_way:
                 yield failed(f"{self.host}: {where(boot)} is kept, though a later boot of its round is void")
         for earlier, later in pairwise(b for b in self.seen if b.sequence > restart.get(b.round, 0)):
             if later.sequence < earlier.sequence:
                 yield failed(f"{self.host}: {where(later)} began before {where(earlier)}, out of its turn")
             elif later.started.timestamp() < earlier.started.timestamp():
                 yield note(f"{self.host}: the controller's clock was set back before {where(later)}.")
-
-    def _alternates(self, boot: BootRecord) -> bool:
-        return not any(arm.one_way for arm in self.plan.record.arms if arm.name == boot.arm)
 
     def _follow(self) -> str | None:
         left = {(boot.round, boot.arm, boot.attempt): boot for boot in self.boots}
@@ -73,9 +67,8 @@ class Replay:
         return None
 
     def _cut_a_block(self) -> bool:
-        run = self.plan.record
-        complete = self._rounds == run.looks[-1] or self._schedule.out
-        return any(arm.one_way for arm in run.arms) and not complete
+        complete = self._rounds == self.plan.record.looks[-1] or self._schedule.out
+        return bool(self.one_way) and not complete
 
     def _why_early(self) -> str:
         stopped = f"{self.host} stopped early, in round {self._rounds} of {self.plan.record.looks[-1]}."
@@ -104,10 +97,6 @@ class Replay:
         if self._rounds not in self.decided:
             self.decided[self._rounds] = decided_cells(self.archive, self.host, self._rounds)
         return self.decided[self._rounds]
-
-
-def _turn(boot: BootRecord) -> int:
-    return boot.sequence
 
 
 def _always(boots: int) -> bool:

@@ -17,7 +17,7 @@ from patchlab_analysis import stats
 from patchlab_analysis.archive.agreement import difference, leaves
 from patchlab_analysis.archive.evidence import Evidence
 from patchlab_analysis.archive.results import Key
-from patchlab_analysis.audit.findings import Finding, Level, failed, note
+from patchlab_analysis.audit.findings import Finding, failed, note, unconfirmed
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.records.folder import Archive
 from patchlab_analysis.records.run import RunRecord
@@ -45,9 +45,8 @@ def against_plan(run: RunRecord, plan: Plan) -> Iterator[Finding]:
 def against_study(evidence: Evidence, plan: Plan, archived: Archived) -> Iterator[Finding]:
     run, study = archived.run, archived.study
     least, most = study.rounds.min, study.rounds.max
-    if len(run.looks) == 1 and run.looks != (
-        [most] if least == most else stats.method(run.method).plan_looks(least, most, run.margin)
-    ):
+    looks = [most] if least == most else stats.method(run.method).plan_looks(least, most, run.margin)
+    if len(run.looks) == 1 and run.looks != looks:
         asked = most if least == most else f"{least} to {most}"
         yield note(
             f"The study asks for {asked} rounds. The run says that it was given {run.looks[0]} instead."
@@ -68,7 +67,7 @@ def against_study(evidence: Evidence, plan: Plan, archived: Archived) -> Iterato
             planned = archived.plan(hosts)
     except InputError as error:
         why = str(error).replace(f"{archived.file.parent}/", "")
-        yield Finding(Level.UNCONFIRMED, f"The study cannot be planned here: {why}")
+        yield unconfirmed(f"The study cannot be planned here: {why}")
         return
     for cell in planned.record.cells:
         cell.parameters = {key: archived.copies.get(str(v), v) for key, v in cell.parameters.items()}
@@ -97,7 +96,7 @@ def _against_replanned(evidence: Evidence, plan: Plan, planned: Plan) -> Iterato
         if ours or _COPIED_BY_ANY_PLANNER.fullmatch(" ".join(key)):
             yield failed(text)
         elif not _learnt_since(evidence, key, stated.get(key), wanted.get(key), key in recorded):
-            yield Finding(Level.UNCONFIRMED, f"{text}. Another version of patchlab planned it.")
+            yield unconfirmed(f"{text}. Another version of patchlab planned it.")
 
 
 def _learnt_since(evidence: Evidence, key: Key, stated: Any, wanted: Any, recorded: bool) -> bool:

@@ -16,8 +16,9 @@ from patchlab.audit.replay import Replay
 from patchlab.run.inputs import stored_plan
 from patchlab_analysis import report, stats
 from patchlab_analysis.archive import agreement, bag, evidence, results, signing
-from patchlab_analysis.audit import derived, packing
-from patchlab_analysis.audit.findings import Finding, Level, failed, note
+from patchlab_analysis.audit import packing
+from patchlab_analysis.audit.derived import Derived
+from patchlab_analysis.audit.findings import Finding, Level, failed, note, unconfirmed
 from patchlab_analysis.comparisons import Analysis
 from patchlab_analysis.errors import InputError, NewerFormatError
 from patchlab_analysis.records.folder import Archive
@@ -114,7 +115,7 @@ def _verify(archive: Archive, allowed: str | None, path: Path) -> Verification:
             _check_signature(found, allowed)
             _check_contents(found, path)
     except NewerFormatError as error:
-        found.findings.append(Finding(Level.UNCONFIRMED, _local(error, archive)))
+        found.findings.append(unconfirmed(_local(error, archive)))
     except InputError as error:
         found.findings.append(failed(_local(error, archive)))
     except (ValueError, LookupError, ArithmeticError, TypeError) as error:
@@ -147,30 +148,24 @@ def _check_contents(found: Verification, path: Path) -> None:
     found.add(map(failed, agreement.contradictions(archive)), "Its records agree with each other.")
     if found.add(settings.against_plan(read.run, plan), "Every planned host, arm and cell is in the run."):
         with tempfile.TemporaryDirectory(prefix="patchlab-") as private:
-            stating = settings.against_study(
-                read, plan, stage(Archive(archive.root.absolute()), Path(private))
-            )
+            archived = stage(Archive(archive.root.absolute()), Path(private))
+            stating = settings.against_study(read, plan, archived)
             found.add(stating, "The plan and its jobs are what the archived study gives.")
-        found.add(
-            map(failed, contents.unplanned_jobs(read, plan)), "Each output is of the job that was planned."
-        )
+        unplanned = contents.unplanned_jobs(read, plan)
+        found.add(map(failed, unplanned), "Each output is of the job that was planned.")
         # The stopping rule went by the figures of its day.
         corrected = {each.host for each in results.later_corrections(read) if each in read.mended}
         replayed = (
-            Finding(Level.UNCONFIRMED, each.text)
-            if host in corrected and each.level is Level.FAILED
-            else each
+            unconfirmed(each.text) if host in corrected and each.level is Level.FAILED else each
             for host in plan.hosts
             for each in Replay(archive, plan, host).findings()
         )
         boots = words.counted(len(read.boots), "boot")
         found.add(replayed, f"The schedule and the stopping rule, run again, give its {boots}.")
-    stored = derived.check_results(read, analysis)
-    found.add(stored, "Every stored figure and verdict was derived again from raw output.")
-    if derived.has_our_pages(read, analysis):
-        found.add(
-            derived.check_pages(read, analysis), "Its pages, rendered again, are the same byte for byte."
-        )
+    derived = Derived(read, analysis)
+    found.add(derived.check_results(), "Every stored figure and verdict was derived again from raw output.")
+    if derived.has_our_pages():
+        found.add(derived.check_pages(), "Its pages, rendered again, are the same byte for byte.")
     else:
         why = "Its pages were not compared, since this patchlab did not render them from these results."
         found.findings.append(note(f"{why} For fresh ones, run: patchlab report {shlex.quote(str(path))}"))

@@ -1,6 +1,5 @@
 """Each published figure against the rerun's: is the difference of the two effects inside the margin?"""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -8,7 +7,6 @@ from patchlab_analysis import stats
 from patchlab_analysis.comparing.effects import ArchiveEffects
 from patchlab_analysis.comparisons import Comparison, Verdict
 from patchlab_analysis.dataset import Dataset, Design, Fault, Sample
-from patchlab_analysis.report import words
 
 _PUBLISHED, _OURS = "published", "rerun"
 
@@ -88,16 +86,4 @@ def _figure(found: Comparison, hosts: tuple[str, str], arm: str, blocked: frozen
     difference = found.change, found.low, found.high
     return RerunFigure(
         *hosts, found.cell, found.metric, arm, outcome, effects[0], effects[1], *difference, reason
-    )
-
-
-def worst(figures: list[RerunFigure]) -> Agreement:
-    return min((each.outcome for each in figures), key=list(Agreement).index, default=Agreement.UNDECIDED)
-
-
-def headline(figures: list[RerunFigure], margin: float) -> str:
-    counts = Counter(figure.outcome for figure in figures)
-    tally = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in reversed(Agreement))
-    return (
-        f"Of {words.counted(len(figures), 'published figure')}: {tally}. The margin is {words.share(margin)}."
     )

@@ -9,6 +9,7 @@ from patchlab.patches import cache
 from patchlab.patches.model import File
 from patchlab.plan.model import Plan
 from patchlab.run import images
+from patchlab_analysis.archive.proofs import differing
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.records.folder import Archive
@@ -59,7 +60,7 @@ def unlike_images(archive: Archive, plan: Plan, inventory: Inventory) -> Iterato
     for name, firmware in _images(plan, inventory):
         ours = image.cached(name, firmware)
         comparable = name in published and ours.folder.exists()
-        if comparable and (changed := other_packages(published[name], ours.manifest)):
+        if comparable and (changed := differing(published[name].packages, ours.manifest.packages)):
             yield f"image {name}: yours has other packages: {name_some(changed)}. {ANY_IMAGE}"
 
 
@@ -70,11 +71,6 @@ def build_images(archive: Archive, plan: Plan, inventory: Inventory, say: Callab
             image.ensure(name, say, firmware=firmware)
     if unlike := list(unlike_images(archive, plan, inventory)):
         raise InputError("\n".join(unlike))
-
-
-def other_packages(published: image.Manifest, ours: image.Manifest) -> list[str]:
-    names = sorted(published.packages | ours.packages)
-    return [name for name in names if published.packages.get(name) != ours.packages.get(name)]
 
 
 def _images(plan: Plan, inventory: Inventory) -> list[tuple[str, str]]:

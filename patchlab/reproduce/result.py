@@ -1,7 +1,7 @@
 """What a rerun says of the published figures, for people and for programs."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
-from itertools import groupby
 from typing import Any
 
 from rich.console import Console
@@ -14,7 +14,7 @@ from patchlab_analysis.comparing.effects import ArchiveEffects
 from patchlab_analysis.comparisons import Verdict
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.records.folder import Archive
-from patchlab_analysis.report import words
+from patchlab_analysis.report import facts, words
 from patchlab_analysis.report.terminal import say
 
 _STYLES = {Agreement.CONTRADICTED: "bold red", Agreement.UNDECIDED: "", Agreement.REPRODUCED: "bold green"}
@@ -30,19 +30,24 @@ class Reproduction:
 
     @property
     def headline(self) -> str:
+        counts = Counter(figure.outcome for figure in self.figures)
+        tally = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in reversed(Agreement))
+        whole = words.counted(len(self.figures), "published figure")
         labels = f" ({', '.join(self.labels)})" if self.labels else ""
-        return figures.headline(self.figures, self.margin) + labels
+        return f"Of {whole}: {tally}. The margin is {words.share(self.margin)}.{labels}"
 
     def document(self) -> dict[str, Any]:
-        return {"outcome": figures.worst(self.figures), "headline": self.headline} | asdict(self)
+        outcomes = (figure.outcome for figure in self.figures)
+        worst = min(outcomes, key=list(Agreement).index, default=Agreement.UNDECIDED)
+        return {"outcome": worst, "headline": self.headline} | asdict(self)
 
     def show(self, console: Console) -> None:
         say(console, "How the labs differ" if self.differences else "No recorded fact differs.", "bold")
         for each in self.differences:
-            say(
-                console, f"{each.where}: {each.fact}: {shown(each.published)} there, {shown(each.rerun)} here"
-            )
-        for (host, ours, arm), group in groupby(sorted(self.figures, key=_place), key=_place):
+            there, here = shown(each.published), shown(each.rerun)
+            say(console, f"{each.where}: {each.fact}: {there} there, {here} here")
+        places = facts.grouped(self.figures, lambda figure: (figure.host, figure.rerun_host, figure.arm))
+        for (host, ours, arm), group in sorted(places.items()):
             console.print()
             say(console, f"{arm}, published on {host} and run again on {ours}", "bold")
             for figure in group:
@@ -68,10 +73,6 @@ def compare(published: Archive, rerun: Archive) -> Reproduction:
         list(dict.fromkeys(labels)),
         any(each.verdict is Verdict.INVALID for each in stats.analyse(ours.dataset).comparisons),
     )
-
-
-def _place(figure: RerunFigure) -> tuple[str, str, str]:
-    return figure.host, figure.rerun_host, figure.arm
 
 
 def _line(figure: RerunFigure) -> str:

@@ -5,6 +5,7 @@ import json
 import platform
 import sys
 from collections.abc import Iterator
+from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from patchlab_analysis import report
 from patchlab_analysis.archive import bag, results
 from patchlab_analysis.archive.corrections import CORRECTIONS
 from patchlab_analysis.archive.evidence import Evidence
-from patchlab_analysis.audit.findings import Finding, Level, failed
+from patchlab_analysis.audit.findings import Finding, failed, unconfirmed
 from patchlab_analysis.comparisons import Analysis
 from patchlab_analysis.disk import atomic_write, sha256_of
 from patchlab_analysis.report import exports, render
@@ -40,61 +41,63 @@ def renderer() -> str:
 
 def write_results(evidence: Evidence, analysis: Analysis) -> dict[str, str]:
     """Returns the labels for the seal."""
+    derived = Derived(evidence, analysis)
     with atomic_write(evidence.archive.results_file) as partial:
-        partial.write_bytes(_results(evidence, analysis).encode())
-    return _identity(evidence) | {_HEADLINE: report.headline([analysis]), results.RENDERER: renderer()}
+        partial.write_bytes(derived.text.encode())
+    return derived.identity | {_HEADLINE: derived.headline, results.RENDERER: renderer()}
 
 
-def check_results(evidence: Evidence, analysis: Analysis) -> Iterator[Finding]:
-    archive, info = evidence.archive, bag.info(evidence.archive)
-    for label, value in _identity(evidence).items():
-        if info.get(label) != value:
-            yield failed(f"bag-info.txt: {label} is {info.get(label)}, and should be {value}")
-    derived = results.values(json.loads(_results(evidence, analysis)))
-    corrections = {}
-    for file in results.files(archive):
-        for text, correction in results.differences(evidence, results.read(file), derived):
-            if correction:
-                corrections[correction.name] = f"{correction.host}: {correction.reason}"
-            else:
-                yield failed(f"{file.relative_to(archive.root)}: {text}")
-    for name, example in corrections.items():
-        text = f'Its results are from before the correction "{name}", which changes some. {example}'
-        yield Finding(Level.UNCONFIRMED, text)
+class Derived:
+    """What this patchlab would seal, to hold against what the archive has."""
 
+    def __init__(self, evidence: Evidence, analysis: Analysis) -> None:
+        self.evidence, self.archive = evidence, evidence.archive
+        self.studies = named([(evidence, analysis)])
+        self.headline = report.headline([analysis])
+        document = results.without_prose(json.loads(exports.as_json(self.studies)))
+        self.text = json.dumps(document | {"corrections": CORRECTIONS}, indent=1) + "\n"
+        self.identity = {
+            "External-Identifier": evidence.run.id,
+            "Patchlab-Format": str(evidence.run.format),
+            "Patchlab-Analysis-Method": str(evidence.run.method),
+        }
 
-def has_our_pages(evidence: Evidence, analysis: Analysis) -> bool:
-    """Another processor can round a figure's last digit otherwise, and pages would show that."""
-    if bag.info(evidence.archive).get(results.RENDERER) != renderer():
-        return False
-    derived = results.values(json.loads(_results(evidence, analysis)))
-    return results.read(evidence.archive.results_file).items() <= derived.items()
+    @cached_property
+    def values(self) -> results.Values:
+        return results.values(json.loads(self.text))
 
+    def check_results(self) -> Iterator[Finding]:
+        info = bag.info(self.archive)
+        for label, value in self.identity.items():
+            if info.get(label) != value:
+                yield failed(f"bag-info.txt: {label} is {info.get(label)}, and should be {value}")
+        corrections = {}
+        for file in results.files(self.archive):
+            for text, correction in results.differences(self.evidence, results.read(file), self.values):
+                if correction:
+                    corrections[correction.name] = f"{correction.host}: {correction.reason}"
+                else:
+                    yield failed(f"{file.relative_to(self.archive.root)}: {text}")
+        for name, example in corrections.items():
+            text = f'Its results are from before the correction "{name}", which changes some. {example}'
+            yield unconfirmed(text)
 
-def check_pages(evidence: Evidence, analysis: Analysis) -> Iterator[Finding]:
-    archive = evidence.archive
-    pages = {
-        archive.report_folder / name: text for name, text in render(named([(evidence, analysis)])).items()
-    }
-    pages[archive.results_file] = _results(evidence, analysis)
-    stored = {file for file in bag.contents(archive) if archive.report_folder in file.parents}
-    for file in sorted(stored | pages.keys()):
-        if file not in pages:
-            yield failed(f"{file.relative_to(archive.root)} is no file of the report")
-        elif not file.is_file():
-            yield failed(f"{file.relative_to(archive.root)} is missing")
-        elif file.read_bytes() != pages[file].encode():
-            yield failed(f"{file.relative_to(archive.root)} is not what the raw output renders to")
-    if bag.info(archive).get(_HEADLINE, "").split() != report.headline([analysis]).split():
-        yield failed(f"bag-info.txt: {_HEADLINE} is not the headline that the raw output gives")
+    def has_our_pages(self) -> bool:
+        """Another processor can round a figure's last digit otherwise, and pages would show that."""
+        is_ours = bag.info(self.archive).get(results.RENDERER) == renderer()
+        return is_ours and results.read(self.archive.results_file).items() <= self.values.items()
 
-
-def _results(evidence: Evidence, analysis: Analysis) -> str:
-    document = json.loads(exports.as_json(named([(evidence, analysis)])))
-    return json.dumps(results.without_prose(document) | {"corrections": CORRECTIONS}, indent=1) + "\n"
-
-
-def _identity(evidence: Evidence) -> dict[str, str]:
-    run = evidence.run
-    versions = {"Patchlab-Format": str(run.format), "Patchlab-Analysis-Method": str(run.method)}
-    return {"External-Identifier": run.id, **versions}
+    def check_pages(self) -> Iterator[Finding]:
+        archive = self.archive
+        pages = {archive.report_folder / name: text for name, text in render(self.studies).items()}
+        pages[archive.results_file] = self.text
+        stored = {file for file in bag.contents(archive) if archive.report_folder in file.parents}
+        for file in sorted(stored | pages.keys()):
+            if file not in pages:
+                yield failed(f"{file.relative_to(archive.root)} is no file of the report")
+            elif not file.is_file():
+                yield failed(f"{file.relative_to(archive.root)} is missing")
+            elif file.read_bytes() != pages[file].encode():
+                yield failed(f"{file.relative_to(archive.root)} is not what the raw output renders to")
+        if bag.info(archive).get(_HEADLINE, "").split() != self.headline.split():
+            yield failed(f"bag-info.txt: {_HEADLINE} is not the headline that the raw output gives")

@@ -22,5 +22,9 @@ def failed(text: str) -> Finding:
     return Finding(Level.FAILED, text)
 
 
+def unconfirmed(text: str) -> Finding:
+    return Finding(Level.UNCONFIRMED, text)
+
+
 def note(text: str) -> Finding:
     return Finding(Level.NOTE, text)
