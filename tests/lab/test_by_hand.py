@@ -5,11 +5,11 @@ import pytest
 from patchlab_agent.devices.drive import address
 from patchlab_analysis.records.folder import Archive
 from tests.lab import plans
-from tests.lab.runs import inventory_of, start
+from tests.lab.runs import inventory_of, start, wait_for
 
 
 @pytest.mark.slow
-def test_the_run_waits_for_the_operator_and_proves_the_move(tmp_path):
+def test_the_run_waits_for_the_operator_and_proves_the_move(patchlab, tmp_path):
     places = {name: tmp_path / name for name in ("upper", "lower")}
     for place in places.values():
         place.mkdir()
@@ -28,6 +28,9 @@ def test_the_run_waits_for_the_operator_and_proves_the_move(tmp_path):
         if "Use the" in line:
             asked.append(line.split()[-2])
         if "touch" in line:
+            wait_for(
+                lambda: "one: waiting for an operator" in patchlab("status", tmp_path / "run").stdout, run
+            )
             if len(asked) > 1:  # The first time, the operator only says that it is done.
                 drive.unlink()
                 drive.symlink_to(places[asked[-1]])
