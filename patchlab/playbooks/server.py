@@ -20,6 +20,8 @@ from ansible.cli import playbook  # Ansible needs this to come first.
 import ansible.constants as constants
 from ansible.plugins import loader
 
+from patchlab.paths import BUNDLE
+
 
 def load() -> None:
     """What each playbook, or each task's worker, would otherwise load again."""
@@ -30,12 +32,14 @@ def load() -> None:
         list(kind.all(class_only=True))
     for kind in (loader.filter_loader, loader.test_loader):
         list(kind.all())
-    for name in ("fail", "normal", "set_fact", "validate_argument_spec"):
+    loader.action_loader.add_directory(str(BUNDLE / "ansible" / "action_plugins"))
+    for name in ("fail", "normal", "set_fact", "validate_argument_spec", "patchlab_action"):
         loader.action_loader.get(name, class_only=True)
-    for name in ("auto", "host_list", "script", "yaml"):
+    for name in ("auto", "host_list", "ini", "script", "toml", "yaml"):
         loader.inventory_loader.get(name, class_only=True)
     loader.strategy_loader.get("linear", class_only=True)
-    gc.freeze()  # Collecting would touch, and so copy, every shared page.
+    # Collecting would touch, and so copy, every shared page: in a playbook, and again in each of its workers.
+    os.register_at_fork(before=gc.freeze)
 
 
 def serve() -> int | None:

@@ -17,9 +17,10 @@ from patchlab_analysis import stats
 from patchlab_analysis.archive import evidence
 from patchlab_analysis.archive.checked import load_checked
 from patchlab_analysis.comparisons import Analysis
+from patchlab_analysis.disk import partial_of
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.records import endings
-from patchlab_analysis.records.folder import Archive, read_record, write_record
+from patchlab_analysis.records.folder import Archive, read_record
 
 State = Literal["running", "interrupted", "sealed"]
 MEASURING = "Measure"  # The name of Ansible's task.
@@ -38,7 +39,10 @@ class Activity(BaseModel):
     def save(self, stage: Stage) -> None:
         with suppress(OSError):  # A full disk is the run's own to report.
             stage.activity.parent.mkdir(exist_ok=True)
-            write_record(self, stage.activity)
+            # Not flushed: it is of no use after a crash, and the disk may be one that is being measured.
+            with partial_of(stage.activity) as partial:
+                partial.write_text(self.model_dump_json(), encoding="utf-8")
+                partial.replace(stage.activity)
 
 
 @dataclass(frozen=True)
