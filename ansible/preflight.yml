@@ -37,7 +37,8 @@
 
         - name: Say what is left unchecked
           ansible.builtin.set_fact:
-            preflight_note: It is off or has no OS yet, so a run will check its disks and tools.
+            preflight_notes:
+              - It is off or has no OS yet, so a run will check its disks and tools.
           when: not preflight_is_up
 
         - name: Inspect the host

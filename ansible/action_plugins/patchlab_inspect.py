@@ -8,4 +8,4 @@ class ActionModule(action_loader.get("patchlab_action", class_only=True)):  # ty
         result = self.call("inspect", given, privileged=self.transport.managed)
         if problems := result.get("problems"):
             result |= {"failed": True, "refused": True, "msg": "\n".join(problems)}
-        return result
+        return result | {"ansible_facts": {"preflight_notes": result.get("notes", [])}}

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from uuid import uuid4
 
@@ -57,7 +58,7 @@ class HostRunner:
     def _stage(self) -> Stage:
         return Stage(self.archive, self.host.name)
 
-    @property
+    @cached_property
     def _peer(self) -> PeerRunner | None:
         if not (self.host.peer and self.plan.generators):
             return None

@@ -87,8 +87,10 @@ def store(archive: Archive, plan: Plan, study: Study, origin: Origin, inventory:
     hosts = _hosts(_described(inventory.hosts), dict.fromkeys(plan.hosts, _disks_of(study)))
     texts = {"study.yml": dump_study(study), "inventory.json": hosts}
     texts |= {f"templates/{name}": text for name, text in plan.templates.items()}
-    if patches := _patches(plan):
-        texts["patches.yml"] = yaml.safe_dump(patches, sort_keys=False, allow_unicode=True)
+    if patches := {name: it.model_dump(mode="json", exclude_defaults=True) for name, it, _ in plan.patches()}:
+        texts["patches.yml"] = yaml.safe_dump(
+            private.patch_record(patches), sort_keys=False, allow_unicode=True
+        )
     if roles := _roles(inventory.hosts):
         texts["roles.json"] = json.dumps(roles, indent=1) + "\n"
     files = {Path(name): text.encode() for name, text in texts.items()}
@@ -160,15 +162,6 @@ def stored_roles(archive: Archive) -> dict[str, str]:
 def _roles(hosts: list[Host]) -> dict[str, str]:
     """Hashes only: a role's files may hold secrets."""
     return {name: versions.digest(SITE_ROLES / name) for host in hosts for name in host.role_names}
-
-
-def _patches(plan: Plan) -> dict[str, Any]:
-    states = [arm.patches for arm in plan.arms.values()]
-    return {
-        name: private.patch_record(patch.model_dump(mode="json", exclude_defaults=True))
-        for state in states
-        for name, patch in (state.applied | state.withheld).items()
-    }
 
 
 def _job_files(study: Study) -> Iterator[tuple[Path, Path]]:

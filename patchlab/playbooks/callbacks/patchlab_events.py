@@ -48,9 +48,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     v2_playbook_on_handler_task_start = v2_playbook_on_task_start
 
     def v2_runner_on_ok(self, result: Any) -> None:
-        facts = result.result.get("ansible_facts", {})
-        notes = result.result.get("notes", []) if result.task.action == "patchlab_inspect" else []
-        notes = [*notes, *filter(None, [facts.get("preflight_note")])]
+        notes = result.result.get("ansible_facts", {}).get("preflight_notes", [])
         self._tell(result="changed" if result.is_changed() else "ok", notes=notes)
 
     def v2_runner_on_skipped(self, result: Any) -> None:
