@@ -3,7 +3,8 @@
 import re
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, WithJsonSchema, WrapValidator
+from pydantic_core.core_schema import ValidatorFunctionWrapHandler
 
 from patchlab.config.values import Name, Seconds
 
@@ -35,6 +36,18 @@ def _label(name: str) -> str:
     if "/" in name or not name.isprintable() or name != name.strip():
         raise ValueError(f"{name!r} cannot be a name: leave out slashes, line breaks and outer spaces")
     return name
+
+
+def refused_with(message: str) -> WrapValidator:
+    """One message in place of one for each member of a union. It may show the `{value}`."""
+
+    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return handler(value)
+        except ValueError:
+            raise ValueError(message.format(value=value)) from None
+
+    return WrapValidator(validate)
 
 
 def _hours(value: object) -> float:

@@ -3,8 +3,9 @@
 Every scalar but null stays text, and the model gives it its type. So `off`, `no` and `1.10` are good names.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,14 @@ class Node:
                 found.append(key)
         return node, found
 
+    def changed(self, place: str, change: Callable[["Node"], "Node"]) -> "Node":
+        """With `change` made at every place that matches one such as `arms/*/patches`."""
+        if not place:
+            return change(self)
+        first, _, rest = place.partition("/")
+        inner = {key: node.changed(rest, change) for key, node in self.entries.items() if first in ("*", key)}
+        return replace(self, value=self.entries | inner) if inner else self
+
     def mistake(self, keys: Iterable[Key], cause: str, suggestion: str) -> MistakeError:
         node, found = self.nearest(keys)
         where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in found).removeprefix(".")
@@ -100,61 +109,46 @@ def write_yaml(node: Node) -> str:
     return yaml.dump(node.plain(), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
 
 
-@dataclass
-class _Collection:
-    anchor: str | None
-    is_mapping: bool
-    values_before: int
-    items: int = 0
-    levels_below: int = 0
-
-
 class _Loader(yaml.SafeLoader):
     """`build` expands aliases and merge keys. How large that would get is counted first, while parsing."""
 
     def __init__(self, path: Path, text: str, other_tags: tuple[str, ...]) -> None:
         super().__init__(text)
         self._path, self._tags = path, ("tag:yaml.org,2002:", *other_tags)
-        self._values = 0
-        self._open = [_Collection(None, False, 0)]  # The first stands for the file.
-        self._anchors: dict[str | None, tuple[int, int]] = {}  # The values and the levels of each.
+        self._values = self._depth = 0
+        self._sizes: dict[yaml.Node, tuple[int, int]] = {}  # The values and the levels of each collection.
 
-    def get_event(self) -> yaml.Event:
-        event: yaml.Event = super().get_event()  # type: ignore[no-untyped-call]
-        self._count(event)
-        return event
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
+        event, values_before = self.peek_event(), self._values  # type: ignore[no-untyped-call]
+        opens = isinstance(event, yaml.CollectionStartEvent)
+        self._count(event, values=opens, levels=opens)
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        if opens:
+            items = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+            below = max((self._sizes[item][1] for item in items if item in self._sizes), default=0)
+            self._sizes[node] = self._values - values_before, below + 1
+        elif isinstance(node, yaml.ScalarNode):
+            is_key = (
+                isinstance(parent, yaml.MappingNode) and index is None
+            )  # A short key goes with its value.
+            self._count(event, values=len(node.value) // _CHARACTERS_IN_A_VALUE + (not is_key), levels=0)
+        elif node in self._sizes:
+            self._count(event, *self._sizes[node])
+        else:
+            cause = f"*{event.anchor} is inside its own anchor, so the YAML expands without end"
+            raise self._mistake(event, cause, "Remove this alias.")
+        return node
 
-    def _count(self, event: yaml.Event) -> None:
-        match event:
-            case yaml.CollectionStartEvent():
-                is_mapping = isinstance(event, yaml.MappingStartEvent)
-                self._open.append(_Collection(event.anchor, is_mapping, self._values))
-                self._values += 1
-            case yaml.CollectionEndEvent():
-                ended = self._open.pop()
-                self._anchors[ended.anchor] = self._values - ended.values_before, ended.levels_below + 1
-                self._add_item(0, ended.levels_below + 1)
-            case yaml.ScalarEvent():
-                self._anchors[event.anchor] = 1 + len(event.value) // _CHARACTERS_IN_A_VALUE, 0
-                self._add_item(*self._anchors[event.anchor])
-            case yaml.AliasEvent():
-                if any(each.anchor == event.anchor for each in self._open):
-                    cause = f"*{event.anchor} is inside its own anchor, so the YAML expands without end"
-                    raise self._mistake(event, cause, "Remove this alias.")
-                self._add_item(*self._anchors.get(event.anchor, (1, 0)))
+    def _count(self, event: yaml.Event, values: int, levels: int) -> None:
+        self._values += values
         if self._values > MOST_VALUES:
             cause = f"the YAML expands to more than the limit of {MOST_VALUES:,} values"
             raise self._mistake(event, cause, "Use fewer aliases, or shorter lists.")
-        if len(self._open) - 1 + self._open[-1].levels_below > MOST_LEVELS:
+        if self._depth + levels > MOST_LEVELS:
             cause = f"the YAML nests deeper than the limit of {MOST_LEVELS} levels"
             raise self._mistake(event, cause, "Look for unclosed brackets, or use fewer aliases.")
-
-    def _add_item(self, values: int, levels: int) -> None:
-        parent = self._open[-1]
-        is_key = parent.is_mapping and parent.items % 2 == 0
-        self._values += values - 1 if is_key and not levels else values  # A short key goes with its value.
-        parent.items += 1
-        parent.levels_below = max(parent.levels_below, levels)
 
     def build(self, source: yaml.Node) -> Node:
         if not source.tag.startswith(self._tags) or ":python/" in source.tag:

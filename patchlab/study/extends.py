@@ -1,6 +1,7 @@
 """Deriving one study from another: `extends`, `drop` and `scale`."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -116,20 +117,13 @@ def _scaled(parent: Node, child: Node) -> Node:
     for key, places, kind in (("max_time", _DURATIONS, Seconds), ("max_size", _SIZES, Size)):
         if (ceiling := ceilings.child(key)) and ceiling.value:
             for place in places:
-                parent = _capped(parent, place.split("/"), ceiling, TypeAdapter(kind))
+                parent = parent.changed(place, partial(_capped, TypeAdapter(kind), ceiling))
     return parent
 
 
-def _capped(node: Node, keys: list[str], ceiling: Node, quantity: TypeAdapter[Any]) -> Node:
-    if not keys:
-        try:
-            too_much = quantity.validate_python(node.value) > quantity.validate_python(ceiling.value)
-        except ValidationError:
-            return node  # Reported with the study's other mistakes.
-        return ceiling if too_much else node
-    capped = {
-        key: _capped(entry, keys[1:], ceiling, quantity)
-        for key, entry in node.entries.items()
-        if keys[0] in ("*", key)
-    }
-    return replace(node, value=node.entries | capped) if capped else node
+def _capped(quantity: TypeAdapter[Any], ceiling: Node, node: Node) -> Node:
+    try:
+        too_much = quantity.validate_python(node.value) > quantity.validate_python(ceiling.value)
+    except ValidationError:
+        return node  # Reported with the study's other mistakes.
+    return ceiling if too_much else node

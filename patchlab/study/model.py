@@ -159,11 +159,8 @@ class Study(Strict):
 
     def programs_of(self, arm: str) -> list[Path]:
         """A null run's second arm is not in the file, and has the baseline's."""
-        keys: list[Key] = [
-            "arms",
-            arm if arm in self._source.nearest(["arms"])[0].entries else self.baseline,
-            "programs",
-        ]
+        stated = arm if arm in self._source.entries["arms"].entries else self.baseline
+        keys: list[Key] = ["arms", stated, "programs"]
         files = [self._source.nearest(keys)[0].file.parent / typed for typed in self.arms[arm].programs]
         if missing := [file for file in files if not file.is_file()]:
             raise self.mistake(keys, f"there is no file {missing[0]}", "Build it, or correct the path.")

@@ -7,20 +7,11 @@ from patchlab.patches import update_state
 from patchlab.patches.update_state import UpdateState
 
 WORDS = {"<accepted>": "accepted", "<pending>": "pending"}
-_PLACE = ("arms", "*", "patches", "*")
 
 
-def with_updates(node: Node, state: UpdateState | None, place: tuple[str, ...] = _PLACE) -> Node:
+def with_updates(study: Node, state: UpdateState | None) -> Node:
     """A study's tree with the updates' own names, which is what an archive must keep."""
-    if not place:
-        return _expanded(node, state)
-    if not node.entries:
-        return node
-    entries = {
-        key: with_updates(child, state, place[1:]) if place[0] in ("*", key) else child
-        for key, child in node.entries.items()
-    }
-    return replace(node, value=entries)
+    return study.changed("arms/*/patches/*", lambda names: _expanded(names, state))
 
 
 def _expanded(names: Node, state: UpdateState | None) -> Node:
