@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from patchlab import playbooks
-from patchlab.inventory.places import refuse_unreadable_vars
+from patchlab.config.yaml_file import MistakeError, Node
+from patchlab.inventory.places import located, refuse_unreadable_vars
 from patchlab_analysis.errors import InputError
 
 # A slip in a range of hosts, or YAML aliases of aliases, can expand without bound.
@@ -19,7 +20,36 @@ MOST_CPU_SECONDS, MOST_MIB = 60, 2048
 _SSH_OPTIONS = ("ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args")
 _JUMP = re.compile(r"(?i:proxyjump|proxycommand)|(^|\s)-[JF]")
 
-Listing = dict[str, Any]
+
+@dataclass(frozen=True)
+class Listing:
+    path: Path
+    listed: dict[str, Any]  # As `ansible-inventory --list` prints it.
+
+    def variables(self, host: str) -> dict[str, Any]:
+        return dict(self.listed["_meta"]["hostvars"].get(host, {}))
+
+    def members(self, group: str) -> list[str]:
+        seen = set()
+
+        def of(name: str) -> list[str]:
+            seen.add(name)
+            entry = self.listed.get(name, {})
+            inherited = [
+                host for child in entry.get("children", []) if child not in seen for host in of(child)
+            ]
+            return [*entry.get("hosts", []), *inherited]
+
+        return list(dict.fromkeys(of(group)))
+
+    def place(self, host: str, keys: list[str]) -> Node:
+        """Some of a host's variables, with where they are set."""
+        held = {group: self.members(group) for group in self.listed if group != "_meta"}
+        groups = sorted((g for g in held if host in held[g]), key=lambda g: (g == "all", len(held[g])))
+        return located(self.path, host, groups, {key: self.variables(host).get(key) for key in keys})
+
+    def mistake(self, host: str, keys: list[str], cause: str, suggestion: str) -> MistakeError:
+        return self.place(host, keys).mistake(keys, cause, suggestion)
 
 
 def list_all(path: Path) -> Listing:
@@ -33,25 +63,8 @@ def list_all(path: Path) -> Listing:
 
 
 def matching(path: Path, limit: str) -> set[str]:
-    return set(members(_ask_ansible(path, f"--limit={limit}") or {}, "all"))
-
-
-def members(listing: Listing, group: str) -> list[str]:
-    seen = set()
-
-    def of(name: str) -> list[str]:
-        seen.add(name)
-        entry = listing.get(name, {})
-        inherited = [host for child in entry.get("children", []) if child not in seen for host in of(child)]
-        return [*entry.get("hosts", []), *inherited]
-
-    return list(dict.fromkeys(of(group)))
-
-
-def groups_of(listing: Listing, host: str) -> list[str]:
-    """The narrowest first."""
-    held = {group: members(listing, group) for group in listing if group != "_meta"}
-    return sorted((g for g in held if host in held[g]), key=lambda g: (g == "all", len(held[g])))
+    listing = _ask_ansible(path, f"--limit={limit}")
+    return set(listing.members("all") if listing else ())
 
 
 def _ask_ansible(path: Path, *options: str) -> Listing | None:
@@ -67,8 +80,7 @@ def _ask_ansible(path: Path, *options: str) -> Listing | None:
         )
     if done.returncode:
         return None
-    listing: Listing = json.loads(done.stdout, object_hook=lambda o: o.get("__ansible_unsafe", o))
-    return listing
+    return Listing(path, json.loads(done.stdout, object_hook=lambda o: o.get("__ansible_unsafe", o)))
 
 
 @dataclass(frozen=True)

@@ -121,7 +121,7 @@ def pair(monkeypatch):
 
     def load_pair(one, two, **options):
         listed = {"test_hosts": {"hosts": ["one", "two"]}, "_meta": {"hostvars": {"one": one, "two": two}}}
-        monkeypatch.setattr(loader, "list_all", lambda path: listed)
+        monkeypatch.setattr(loader, "list_all", lambda path: listing.Listing(path, listed))
         return load_inventory("local", **options)
 
     return load_pair
