@@ -18,22 +18,12 @@ _RAM_WRITE_RATE = 2**30
 def bind(
     name: str,
     device: Device,
-    disks: Mapping[str, Disk],
+    inventory: Mapping[str, Disk],
     written: bool,
     os: System = "linux",
     slots: Sequence[Disk] = (),
 ) -> Binding:
     """`written` says whether any of the study's workloads writes the device."""
-    try:
-        binding = _bind(name, device, disks, written, slots)
-    except InputError as error:
-        raise InputError(f"device {name!r}: {error}") from None
-    return windows.adapted(binding, device, deployable=bool(slots)) if os == "windows" else binding
-
-
-def _bind(
-    name: str, device: Device, inventory: Mapping[str, Disk], written: bool, slots: Sequence[Disk]
-) -> Binding:
     disks = _disks(name, device, inventory)
     for (key, each), slot in product(disks.items(), slots):
         if each.is_same_drive(slot):
@@ -44,7 +34,7 @@ def _bind(
         _refuse_what_a_directory_cannot_do(device)
     raw = not directory and device.filesystem in (None, "raw")
     capacity = disk.size if disk else device.ram
-    file_size = None if raw else _file_size(device, capacity)
+    file_size = None if raw else _file_size(device, capacity, disk.label if disk else "RAM")
     steps = steps_for(device, raw=raw)
     if raw and device.file_size:
         raise InputError("a raw device has no test file: remove file_size or name a file system")
@@ -53,7 +43,6 @@ def _bind(
     writes = _what_writes(device, steps, written)
     if writes:
         _refuse_unless_erasable(drives, inventory, writes)
-    scope = _scope(device, written, lasting=bool(drives))
     seconds, absorbed = cost(
         steps,
         target=file_size or capacity or 0,
@@ -70,7 +59,7 @@ def _bind(
         "file_size": file_size,
         "driver": device.driver,
         "steps": list(steps),
-        "scope": scope,
+        "scope": _scope(device, written, lasting=bool(drives)),
         "round_time": device.conditioning.round_time,
         "written": written,
     }
@@ -78,18 +67,18 @@ def _bind(
         spec["otherwise"] = disk.otherwise
     if slots and drives:  # Only the host can tell that one entry's serial and another's WWN are one drive's.
         spec["slots"] = [{"serial": slot.serial, "wwn": slot.wwn} for slot in slots]
-    return Binding(
+    binding = Binding(
         name=name,
         spec=spec,
         disks=disks,
         erases=list(drives) if writes else [],
         packages=packages_for([*steps, *([] if directory else _features(device))]),
-        scope=scope,
         raw=raw,
         size=file_size or capacity,
         conditioning_seconds=seconds,
         conditioning_bytes=absorbed,
     )
+    return windows.adapted(binding, device, deployable=bool(slots)) if os == "windows" else binding
 
 
 def _disks(name: str, device: Device, inventory: Mapping[str, Disk]) -> dict[str, Disk]:
@@ -117,10 +106,10 @@ def _refuse_what_a_directory_cannot_do(device: Device) -> None:
             raise InputError(f"{step} needs a whole drive, but its disk is a directory")
 
 
-def _file_size(device: Device, capacity: int | None) -> int:
+def _file_size(device: Device, capacity: int | None, label: str) -> int:
     size = device.file_size or min(_DEFAULT_FILE_SIZE, capacity // 2 if capacity else _DEFAULT_FILE_SIZE)
     if capacity and not _BLOCK <= size < capacity:
-        raise InputError(f"a test file of {size} bytes does not fit a disk of {capacity} bytes")
+        raise InputError(f"a test file of {size} bytes does not fit a disk of {capacity} bytes ({label})")
     return size - size % _BLOCK
 
 

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from patchlab.devices.model import PURGES, Binding, Device, Step
-from patchlab.devices.steps import steps_for
+from patchlab.devices.model import PURGES, Binding, Device
 from patchlab_analysis.records.folder import folder_name
 
 
@@ -13,31 +12,26 @@ def file_name(device: str) -> str:
 
 
 def adapted(binding: Binding, device: Device, *, deployable: bool) -> Binding:
-    steps = steps_for(device, raw=binding.raw)
-    deployed = _deployed_purges(steps)
-    purges = {key: step for key in binding.disks for step in deployed}
-    scope = "boot" if purges else binding.scope
-    reasons = _obstacles(device, deployed, deployable=deployable)
     spec = binding.spec.copy()
-    spec.update({"scope": scope, "purges": {**purges}, "file_name": file_name(binding.name)})
+    # Windows passes no format or erase command to a drive, so the deploy environment sends these first.
+    deployed = [step for step in dict.fromkeys(spec["steps"]) if step in PURGES and step != "discard"]
+    if deployed:
+        spec["scope"] = "boot"
+    spec["purges"] = {key: step for key in binding.disks for step in deployed}
+    spec["file_name"] = file_name(binding.name)
     spec.setdefault("slots", [])
+    reasons = _obstacles(device, deployed, deployable=deployable)
+    tools = {"fio": set(spec["steps"]) - set(PURGES), "imdisk": device.ram}
     return replace(
         binding,
         spec=spec,
-        scope=scope,
         packages=[],
         obstacles=[f"Device {binding.name!r}: {reason}." for reason in reasons],
-        purges=purges,
-        windows_tools=_tools(device, steps),
+        windows_tools=[tool for tool, needed in tools.items() if needed],
     )
 
 
-def _deployed_purges(steps: list[Step]) -> list[Step]:
-    """Windows passes no format or erase command to a drive, so the deploy environment sends these first."""
-    return [step for step in dict.fromkeys(steps) if step in PURGES and step != "discard"]
-
-
-def _obstacles(device: Device, purges: list[Step], *, deployable: bool) -> list[str]:
+def _obstacles(device: Device, purges: list[str], *, deployable: bool) -> list[str]:
     needs_deploying = f"Windows cannot do `{purges[0]}` itself" if purges else ""
     found = {
         "Windows has no cache that patchlab can set up. Use a Linux image, or pair the drives "
@@ -51,7 +45,3 @@ def _obstacles(device: Device, purges: list[Step], *, deployable: bool) -> list[
         f"the deploy environment purges a drive once. Keep one of {' and '.join(purges)}": len(purges) > 1,
     }
     return [obstacle for obstacle, present in found.items() if present]
-
-
-def _tools(device: Device, steps: list[Step]) -> list[str]:
-    return [*(["fio"] if set(steps) - set(PURGES) else []), *(["imdisk"] if device.ram else [])]

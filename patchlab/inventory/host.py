@@ -69,13 +69,6 @@ class Meter(Strict):
             raise ValueError("`user` goes with one of `password_env` and `password_file`")
         return self
 
-    def obstacle(self, os: System) -> str | None:
-        if self.kind not in family_of(os).meters:
-            return (
-                f"{os.title()} cannot read a {self.kind} meter. Give the host a meter of the kind `command`."
-            )
-        return None
-
 
 class Peer(Strict):
     """Another Linux host of the inventory, which generates a test host's load."""

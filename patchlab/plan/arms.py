@@ -50,7 +50,7 @@ def plan_patches(
     study: Study, platforms: dict[str, Family], catalogue: dict[str, Patch] | None
 ) -> tuple[dict[str, PatchState], list[str]]:
     """By arm, and the reasons not to run: a study can be planned before its patches are catalogued."""
-    states, gaps = dict.fromkeys(study.arms, PatchState()), []
+    states = dict.fromkeys(study.arms, PatchState())
     if not any(arm.patches.applied or arm.patches.withheld for arm in study.arms.values()):
         return states, []
     known = catalogues.load() if catalogue is None else catalogue
@@ -63,22 +63,20 @@ def plan_patches(
             # What another arm leaves on the same image must be proven absent here.
             peers = [other for other in study.arms if study.arms[other].image == arm.image]
             elsewhere = [patch for other in peers for patch in applied[other] if patch not in applied[name]]
-            withheld = list(dict.fromkeys([*arm.patches.withheld, *elsewhere]))
-            states[name] = resolve(known, arm.patches.applied, withheld, platforms[name].os)
+            withheld, family = list(dict.fromkeys([*arm.patches.withheld, *elsewhere])), platforms[name]
+            states[name] = resolve(known, arm.patches.applied, withheld, family.os)
             for patch, entry in (states[name].applied | states[name].withheld).items():
-                if entry.files and entry.platform is not platforms[name]:
-                    families = (
-                        f"of the family {entry.platform.name}, and the arm {name} runs {platforms[name].name}"
-                    )
+                if entry.files and entry.platform is not family:
+                    families = f"of the family {entry.platform.name}, and the arm {name} runs {family.name}"
                     raise InputError(f"{patch} has packages {families}. Check `family` and patchlab_family.")
     except InputError as error:
-        gaps.append(str(error))
-    return states, gaps
+        return states, [str(error)]
+    return states, []
 
 
 def arm_states(
     study: Study, platforms: dict[str, Family], patches: dict[str, PatchState], cells: list[PlannedCell]
-) -> dict[str, ArmState]:
+) -> list[ArmState]:
     # What any arm's job needs, every arm gets, so that it is no difference between them.
     needed = {argument for cell in cells for job in cell.jobs.values() for argument in job.kernel_arguments}
     # Only what the study names, so that a new row of the table changes neither its plan nor its proofs.
@@ -88,10 +86,10 @@ def arm_states(
         for switch in SWITCHES
         if switch in arm.switches or f"mitigation.{switch}" in arm.expect | patches[name].expected
     } | {"all", *(switch for switch, row in SWITCHES.items() if row.always)}
-    return {
-        name: ArmState(name, arm, platforms[name], _bios(study, arm), sorted(needed), patches[name], switches)
+    return [
+        ArmState(name, arm, platforms[name], _bios(study, arm), sorted(needed), patches[name], switches)
         for name, arm in study.arms.items()
-    }
+    ]
 
 
 def _bios(study: Study, arm: Arm) -> Bios:
@@ -99,7 +97,6 @@ def _bios(study: Study, arm: Arm) -> Bios:
 
 
 def arm_plan(state: ArmState, cells: list[PlannedCell]) -> ArmPlan:
-    searching = [cell for cell in cells if cell.searches]
     return ArmPlan(
         image=state.arm.image,
         kernel_arguments=state.kernel_arguments,
@@ -114,7 +111,7 @@ def arm_plan(state: ArmState, cells: list[PlannedCell]) -> ArmPlan:
         bios=state.bios.model_dump(exclude_none=True),
         by_hand=state.arm.by_hand,
         jobs={cell.record.id: cell.jobs[state.name] for cell in cells if cell.jobs},
-        searches={cell.record.id: cell.searches[state.name] for cell in searching},
+        searches={cell.record.id: cell.searches[state.name] for cell in cells if cell.searches},
     )
 
 

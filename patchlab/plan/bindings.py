@@ -1,14 +1,14 @@
 """The study's devices on each host's disks."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import PureWindowsPath
 
 from patchlab.config.mistakes import cause_and_remedy
 from patchlab.config.yaml_file import Key, MistakeError
 from patchlab.devices.bind import bind, refuse_shared_disks
-from patchlab.devices.model import SMALLEST_FILE, Binding, Conditioning, Device
+from patchlab.devices.model import SMALLEST_FILE, Binding, Conditioning
 from patchlab.devices.windows import file_name
 from patchlab.inventory import Host
 from patchlab.plan.cells import PlannedCell
@@ -44,8 +44,7 @@ def demands_of(cells: list[PlannedCell]) -> dict[str, Demand]:
 
 def target(study: Study, hosts: list[Host], arm: str, family: Family, name: str) -> Setting:
     """What is known of a device on all hosts, since one job serves them all."""
-    device = study.devices_of(arm)[name]
-    bindings = [_bind(study, host, arm, family, name, device, Demand(only_serves=False)) for host in hosts]
+    bindings = [_bind(study, host, arm, family, name, Demand(only_serves=False)) for host in hosts]
     if len({binding.raw for binding in bindings}) > 1:
         cause = "it is a drive on some hosts and a directory on others"
         raise study.mistake(_keys(study, arm, name), cause, "Choose hosts of one kind with --limit.")
@@ -79,12 +78,9 @@ def _exact_size(binding: Binding) -> int | None:
 
 def bind_host(study: Study, host: Host, platforms: dict[str, Family], demands: dict[str, Demand]) -> Bindings:
     """A device without cells is not bound, and so never touched."""
+    used = [name for name in study.devices if name in demands]
     bindings = {
-        arm: {
-            name: _bind(study, host, arm, platforms[arm], name, device, demands[name])
-            for name, device in study.devices_of(arm).items()
-            if name in demands
-        }
+        arm: {name: _bind(study, host, arm, platforms[arm], name, demands[name]) for name in used}
         for arm in study.arms
     }
     for arm, devices in bindings.items():
@@ -92,20 +88,16 @@ def bind_host(study: Study, host: Host, platforms: dict[str, Family], demands: d
             refuse_shared_disks(devices.values())
         except InputError as error:
             keys: list[Key] = ["arms", arm, "devices"] if study.arms[arm].devices else ["devices"]
-            raise _mistake(study, keys, host, str(error)) from error
+            raise _mistake(study, keys, host, error) from error
     _check_extents(study, host, bindings, demands)
     return {
-        arm: {
-            name: _lasting(study, host, arm, platforms[arm], each, bindings, demands[name])
-            for name, each in on.items()
-        }
+        arm: {name: _lasting(study, arm, each, bindings) for name, each in on.items()}
         for arm, on in bindings.items()
     }
 
 
-def _bind(
-    study: Study, host: Host, arm: str, family: Family, name: str, device: Device, demand: Demand
-) -> Binding:
+def _bind(study: Study, host: Host, arm: str, family: Family, name: str, demand: Demand) -> Binding:
+    device = study.devices_of(arm)[name]
     disk = host.disks.get(device.disk or name)
     if not host.managed and (device.ram or (disk and not disk.directory)):
         cause = f"it needs root, and the host {host.name} is not managed"
@@ -115,24 +107,18 @@ def _bind(
     try:
         return bind(name, device, host.disks, demand.written, family.os, host.slots)
     except InputError as error:
-        message = str(error).removeprefix(f"device {name!r}: ")
-        raise _mistake(study, _keys(study, arm, name), host, message) from error
+        raise _mistake(study, _keys(study, arm, name), host, error) from error
 
 
-def _lasting(
-    study: Study, host: Host, arm: str, family: Family, binding: Binding, bindings: Bindings, demand: Demand
-) -> Binding:
+def _lasting(study: Study, arm: str, binding: Binding, bindings: Bindings) -> Binding:
     """Conditioning cannot outlast a boot on a drive that another arm sets up in another way."""
     others = (other for devices in bindings.values() for other in devices.values())
-    if binding.scope in ("boot", "cell") or not any(_disturbs(other, binding) for other in others):
+    if binding.spec["scope"] in ("boot", "cell") or not any(_disturbs(other, binding) for other in others):
         return binding
-    device = study.devices_of(arm)[binding.name]
-    if device.conditioning.scope:
+    if study.devices_of(arm)[binding.name].conditioning.scope:
         keys = [*_keys(study, arm, binding.name), "conditioning", "scope"]
         raise study.mistake(keys, "another arm sets up the same drive in another way", "Write `scope: boot`.")
-    each_boot = device.conditioning.model_copy(update={"scope": "boot"})
-    device = device.model_copy(update={"conditioning": each_boot})
-    return _bind(study, host, arm, family, binding.name, device, demand)
+    return replace(binding, spec={**binding.spec, "scope": "boot"})
 
 
 def _disturbs(other: Binding, binding: Binding) -> bool:
@@ -152,12 +138,11 @@ def _check_extents(study: Study, host: Host, bindings: Bindings, demands: dict[s
 
 def retire_together(cells: list[PlannedCell], bindings: list[Binding]) -> list[list[str]]:
     """Cells that stop together, so that stopping some never changes a drive's state for the others."""
-    written = {cell.record.device for cell in cells if cell.writes}
     # Reads alone change what a cache holds.
     whole = {
         binding.name
         for binding in bindings
-        if binding.scope != "cell" and (binding.name in written or len(binding.disks) > 1)
+        if binding.spec["scope"] != "cell" and (binding.spec["written"] or len(binding.disks) > 1)
     }
     score_of = {part: cell.record.id for cell in cells for part in cell.record.parts}
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -171,6 +156,6 @@ def _keys(study: Study, arm: str, name: str) -> list[Key]:
     return ["arms", arm, "devices", name] if name in study.arms[arm].devices else ["devices", name]
 
 
-def _mistake(study: Study, keys: list[Key], host: Host, message: str) -> MistakeError:
-    cause, remedy = cause_and_remedy(message, otherwise="Change the device, or the inventory (-i).")
+def _mistake(study: Study, keys: list[Key], host: Host, error: InputError) -> MistakeError:
+    cause, remedy = cause_and_remedy(str(error), otherwise="Change the device, or the inventory (-i).")
     return study.mistake(keys, f"on {host.name}, {cause}", remedy)

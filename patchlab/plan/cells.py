@@ -1,7 +1,8 @@
 """The matrix: which cells a study has, and each cell's job in each arm."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 from patchlab.config.mistakes import cause_and_remedy
 from patchlab.study.model import Study
@@ -10,10 +11,8 @@ from patchlab.workloads.kind import Load, Setting, UnsupportedError
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.records.run import CellRecord, LeftOut
 
-# By arm, workload and device.
-Settings = Callable[[str, str, str | None], Setting]
-# By a load's identity and its setting. Most arms and many devices share a job.
-Rendered = dict[tuple[int, Setting], Job]
+Settings = Callable[[str, str | None], Setting]  # By arm and device.
+Render = Callable[[Load, Setting], Job]
 
 
 @dataclass(frozen=True)
@@ -45,17 +44,17 @@ def plan_cells(study: Study, settings: Settings) -> tuple[list[PlannedCell], lis
 def _cells_of(study: Study, name: str, settings: Settings) -> tuple[list[PlannedCell], list[LeftOut]]:
     kept: list[PlannedCell] = []
     reasons: dict[str, str] = {}
-    done: Rendered = {}
+    render = cache(Load.job)  # Most arms and many devices share a job.
     loads = _loads(study, name)
     for device in _devices_of(study, name):
-        by_arm = {arm: settings(arm, name, device) for arm in study.arms}
+        by_arm = {arm: replace(settings(arm, device), folder=study.folder_of(name)) for arm in study.arms}
         for load in loads:
             record = load.record(device)
             if missing := [part for part in record.parts if part in reasons]:
                 reasons[record.id] = f"it averages a cell that is left out: {reasons[missing[0]]}"
                 continue
             try:
-                kept.append(_cell(record, name, load, by_arm, done))
+                kept.append(_cell(record, name, load, by_arm, render))
             except UnsupportedError as error:
                 reasons[record.id] = str(error)
             except (InputError, OSError, OverflowError) as error:
@@ -87,22 +86,20 @@ def _devices_of(study: Study, name: str) -> list[str | None]:
 
 
 def _cell(
-    record: CellRecord, entry: str, load: Load, by_arm: dict[str, Setting], done: Rendered
+    record: CellRecord, entry: str, load: Load, by_arm: dict[str, Setting], render: Render
 ) -> PlannedCell:
     if load.parts:
         return PlannedCell(record, entry, load.writes)
-    candidates = {name: _jobs(each, by_arm, done) for name, each in load.candidates.items()}
+    candidates = {name: _jobs(each, by_arm, render) for name, each in load.candidates.items()}
     searches = {arm: {name: jobs[arm] for name, jobs in candidates.items()} for arm in by_arm if candidates}
-    return PlannedCell(record, entry, load.writes, _jobs(load, by_arm, done), searches)
+    return PlannedCell(record, entry, load.writes, _jobs(load, by_arm, render), searches)
 
 
-def _jobs(load: Load, by_arm: dict[str, Setting], done: Rendered) -> dict[str, Job]:
+def _jobs(load: Load, by_arm: dict[str, Setting], render: Render) -> dict[str, Job]:
     jobs = {}
     for arm, setting in by_arm.items():
         try:
-            if (job := done.get(key := (id(load), setting))) is None:
-                job = done[key] = load.job(setting)
-            jobs[arm] = job
+            jobs[arm] = render(load, setting)
         except UnsupportedError as error:
             if len(set(by_arm.values())) == 1:
                 raise

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from patchlab.devices.model import Binding
 from patchlab.inventory import Host
 from patchlab.plan.bindings import Bindings
 from patchlab.plan.cells import PlannedCell
@@ -24,9 +23,6 @@ class Batch:
     is_search: bool = False
     jobs: dict[str, list[Job]] = field(default_factory=lambda: defaultdict(list))  # By device, or "".
     _written: dict[tuple[str, int], int] = field(default_factory=dict)
-
-    def boots(self, rounds: int) -> int:
-        return 1 if self.is_search else rounds
 
     @cached_property
     def seconds(self) -> float:
@@ -67,51 +63,40 @@ def plan_host(
 def _estimate(
     host: Host, bindings: Bindings, installs: dict[str, Install], batches: list[Batch], rounds: int
 ) -> TimeEstimate:
-    boots = sum(batch.boots(rounds) for batch in batches)
+    boots = detours = 0
     conditioning = measuring = 0.0
     absorbed: Counter[str] = Counter()
     shared: list[object] = []
+    slots = _slots(host, installs)
     for batch in batches:
-        times = batch.boots(rounds)
+        times, devices = 1 if batch.is_search else rounds, bindings[batch.arm]
+        boots += times
+        # Changing slot, or purging for Windows, boots the deploy environment and then the slot.
+        if len(slots) > 1 or any(binding.spec.get("purges") for binding in devices.values()):
+            detours += 2 * times
         measuring += times * batch.seconds
-        for name, binding in bindings[batch.arm].items():
-            jobs = batch.jobs.get(name, [])
-            repeats = {"study": 1, "round": times, "boot": times, "cell": times * len(jobs)}[binding.scope]
-            if binding.scope in ("study", "round"):
+        for name, binding in devices.items():
+            scope, jobs = binding.spec["scope"], batch.jobs.get(name, [])
+            repeats = {"study": 1, "round": times, "boot": times, "cell": times * len(jobs)}[scope]
+            if scope in ("study", "round"):
                 repeats = 0 if binding.spec in shared else repeats
                 shared.append(binding.spec)
             conditioning += repeats * binding.conditioning_seconds
             for key, disk in binding.disks.items():
                 written = batch.bytes_written(name, disk.write_rate)
                 absorbed[key] += repeats * binding.conditioning_bytes + times * written
+    deployments = boots if any(install.each_boot for install in installs.values()) else len(slots)
     return TimeEstimate(
         rounds=rounds,
         boots=boots,
         seconds={
-            "booting": (boots + _detours(host, bindings, installs, batches, rounds))
-            * (_VISIT_SECONDS + (host.boot_time if host.managed else 0)),
-            "reimaging": _deployments(host, installs, boots) * host.reimage_time,
+            "booting": (boots + detours) * (_VISIT_SECONDS + (host.boot_time if host.managed else 0)),
+            "reimaging": deployments * host.reimage_time,
             "conditioning": conditioning,
             "measuring": measuring,
         },
-        disks=_disks([each for on in bindings.values() for each in on.values()], absorbed)
-        + _slots(host, installs),
+        disks=_disks(bindings, absorbed) + slots,
     )
-
-
-def _detours(
-    host: Host, bindings: Bindings, installs: dict[str, Install], batches: list[Batch], rounds: int
-) -> int:
-    """Changing slot, or purging for Windows, boots the deploy environment and then the slot."""
-    changes_slot = bool(host.slots) and any(install.slot for install in installs.values())
-    purging = {arm for arm, on in bindings.items() if any(binding.purges for binding in on.values())}
-    return 2 * sum(batch.boots(rounds) for batch in batches if changes_slot or batch.arm in purging)
-
-
-def _deployments(host: Host, installs: dict[str, Install], boots: int) -> int:
-    if any(install.each_boot for install in installs.values()):
-        return boots
-    return len(_slots(host, installs))
 
 
 def _slots(host: Host, installs: dict[str, Install]) -> list[DiskUse]:
@@ -125,7 +110,8 @@ def _slots(host: Host, installs: dict[str, Install]) -> list[DiskUse]:
     ]
 
 
-def _disks(bindings: list[Binding], absorbed: Counter[str]) -> list[DiskUse]:
+def _disks(by_arm: Bindings, absorbed: Counter[str]) -> list[DiskUse]:
+    bindings = [binding for devices in by_arm.values() for binding in devices.values()]
     disks = {key: disk for binding in bindings for key, disk in binding.disks.items()}
     erased = {key for binding in bindings for key in binding.erases}
     return [

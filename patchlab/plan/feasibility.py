@@ -1,7 +1,7 @@
 """What a host must never be asked for, and what can be planned but not run."""
 
 from collections.abc import Iterator
-from itertools import pairwise, permutations
+from itertools import pairwise, permutations, product
 
 from patchlab import image
 from patchlab.inventory import Host
@@ -44,9 +44,11 @@ def platform_of(study: Study, name: str, hosts: list[Host]) -> Family:
     return family
 
 
-def refuse_control(study: Study, host: Host) -> None:
+def refuse_control(study: Study, hosts: list[Host]) -> None:
     """On a host that is not managed, nothing may need root or a reboot."""
-    cause = f"it needs root or a reboot, and the host {host.name} is not managed"
+    if not (unmanaged := [host.name for host in hosts if not host.managed]):
+        return
+    cause = f"it needs root or a reboot, and the host {unmanaged[0]} is not managed"
     if study.bios != Bios():
         raise study.mistake(["bios"], cause, _OTHER_HOST)
     for name, arm in study.arms.items():
@@ -55,12 +57,11 @@ def refuse_control(study: Study, host: Host) -> None:
                 raise study.mistake(["arms", name, key], cause, _OTHER_HOST)
 
 
-def refuse_kernel_arguments(study: Study, host: Host, cells: list[PlannedCell]) -> None:
-    for cell in cells:
+def refuse_kernel_arguments(study: Study, hosts: list[Host], cells: list[PlannedCell]) -> None:
+    unmanaged = [host.name for host in hosts if not host.managed]
+    for host, cell in product(unmanaged[:1], cells):
         for argument in (argument for job in cell.jobs.values() for argument in job.kernel_arguments):
-            cause = (
-                f"{cell.record.id} needs a reboot with {argument}, and the host {host.name} is not managed"
-            )
+            cause = f"{cell.record.id} needs a reboot with {argument}, and the host {host} is not managed"
             raise study.mistake(["workloads", cell.entry], cause, _OTHER_HOST)
 
 
@@ -71,18 +72,18 @@ def refuse_without_peer(study: Study, hosts: list[Host]) -> None:
             raise study.mistake(["workloads", name], cause, "Give the host a patchlab_peer in the inventory.")
 
 
-def refuse_unmeasurable(study: Study, cells: list[PlannedCell]) -> None:
-    for cell in cells:
-        on_windows = any(job.os == "windows" for job in cell.jobs.values())
-        if on_windows and (cell.record.tool, cell.record.metric) == ("fio", "cpu_per_io_ns"):
-            cause = "fio cannot measure its CPU time on Windows"
+def refuse_unmeasurable(study: Study, platforms: dict[str, Family], cells: list[PlannedCell]) -> None:
+    unable = [family for family in platforms.values() if not family.fio_measures_cpu]
+    for family, cell in product(unable, cells):
+        if cell.jobs and (cell.record.tool, cell.record.metric) == ("fio", "cpu_per_io_ns"):
+            cause = f"fio cannot measure its CPU time on {family.title}"
             raise study.mistake(["workloads", cell.entry, "metric"], cause, "Choose another, or use DiskSpd.")
 
 
 def unrunnable(study: Study, states: list[ArmState], hosts: list[Host]) -> list[str]:
     found: dict[str, list[str]] = {}
     for host in hosts:
-        for gap in _gaps(states, host):
+        for gap in (*_meter_gaps(states, host), *_gaps(states, host)):
             found.setdefault(gap, []).append(host.name)
     profiles = [state.bios.model_dump(exclude_none=True).keys() for state in states]
     unsettled = sorted({name for one, other in permutations(profiles, 2) for name in one - other})
@@ -92,25 +93,27 @@ def unrunnable(study: Study, states: list[ArmState], hosts: list[Host]) -> list[
             for name in unsettled
         ),
         *(f"{', '.join(names)}: {gap}" for gap, names in found.items()),
-        *(
-            f"{state.name}: {gap}"
-            for state in states
-            if state.arm.driver
-            for gap in _driver_gaps(study, state)
-        ),
+        *(f"{state.name}: {gap}" for state in states for gap in _driver_gaps(study, state)),
     ]
 
 
 def _driver_gaps(study: Study, state: ArmState) -> Iterator[str]:
+    if not state.arm.driver:
+        return
     if not state.platform.takes_drivers:
         yield "`driver` is for Windows. On Linux, a driver's package is a patch."
     elif not any(device.driver for device in study.devices_of(state.name).values()):
         yield "another controller might take its `driver`. Give the measured device its own `driver` too."
 
 
+def _meter_gaps(states: list[ArmState], host: Host) -> Iterator[str]:
+    for family in dict.fromkeys(state.platform for state in states):
+        if host.meter and (kind := host.meter.kind) not in family.meters:
+            yield f"{family.title} cannot read a {kind} meter. Give the host a meter of the kind `command`."
+
+
 def _gaps(states: list[ArmState], host: Host) -> Iterator[str]:
     families = dict.fromkeys(state.platform for state in states)
-    yield from filter(None, (host.meter and host.meter.obstacle(family.os) for family in families))
     if host.has_bios_by_hand and len({state.bios for state in states if not state.arm.one_way}) > 1:
         yield "only a person can change its BIOS settings. Mark the changed arms `one_way`."
     if host.is_guest:

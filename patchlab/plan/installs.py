@@ -28,7 +28,7 @@ def plan_installs(host: Host, states: list[ArmState]) -> dict[str, Install]:
 
 
 def host_record(
-    host: Host, states: dict[str, ArmState], baseline: str, installs: dict[str, Install]
+    host: Host, states: list[ArmState], baseline: ArmState, installs: dict[str, Install]
 ) -> HostRecord:
     return HostRecord(
         name=host.name,
@@ -39,9 +39,9 @@ def host_record(
         rig=host.rig,
         expected={} if host.secure_boot is None else {"firmware.secure_boot": host.secure_boot},
         reached_by={
-            name: means
-            for name, state in states.items()
-            if (means := _reached_by(state, states[baseline], list(states.values()), installs.get(name)))
+            state.name: means
+            for state in states
+            if (means := _reached_by(state, baseline, states, installs.get(state.name)))
         },
     )
 

@@ -47,7 +47,6 @@ def _excess(arms: int, cells: int, starts: int, copied_bytes: int) -> str | None
 def _file_size(study: Study, workload: str, typed: str) -> int:
     """A file that cannot be read is reported when its job is rendered."""
     try:
-        own, bundled = study.folder_of(workload) / typed, study.workloads[workload].workload.bundled_files()
-        return (own if own.is_file() else bundled.get(typed, own)).stat().st_size
+        return study.workloads[workload].workload.path_of(typed, study.folder_of(workload)).stat().st_size
     except OSError:
         return 0

@@ -11,12 +11,13 @@ from pathlib import Path
 
 from patchlab.config.mistakes import suggest
 from patchlab.config.yaml_file import Key
+from patchlab.devices.model import Binding
 from patchlab.inventory import Host
 from patchlab.patches.model import Patch
 from patchlab.plan import feasibility
 from patchlab.plan.arms import arm_plan, arm_record, arm_states, plan_patches
 from patchlab.plan.bindings import bind_host, demands_of, retire_together, target
-from patchlab.plan.cells import PlannedCell, plan_cells
+from patchlab.plan.cells import PlannedCell, Settings, plan_cells
 from patchlab.plan.estimate import plan_batches, plan_host
 from patchlab.plan.forecast import too_few_rounds
 from patchlab.plan.installs import host_record, plan_installs
@@ -25,11 +26,12 @@ from patchlab.plan.model import Plan
 from patchlab.platforms import Family
 from patchlab.platforms.mitigations import near_misses
 from patchlab.study.model import MOST_ROUNDS, Study
+from patchlab.workloads.job import Job
 from patchlab.workloads.kind import Setting
 from patchlab.workloads.templates import IN_A_LAB, Templates
 from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.records.run import Claim, Explained, LeftOut, RunRecord
+from patchlab_analysis.records.run import Claim, Explained, RunRecord
 from patchlab_analysis.stats import method
 
 
@@ -78,21 +80,25 @@ def make_plan(
     refuse_huge(study, len(hosts), looks[-1])
     platforms = {arm: feasibility.platform_of(study, arm, hosts) for arm in study.arms}
     feasibility.refuse_without_peer(study, hosts)
+    feasibility.refuse_control(study, hosts)
     filler = Templates(templates)
-    cells, left_out = _cells(study, hosts, platforms, filler)
+    cells, left_out = plan_cells(study, _settings(study, hosts, platforms, filler))
+    feasibility.refuse_kernel_arguments(study, hosts, cells)
     if only is not None:
         kept = {*only, *(part for cell in cells if cell.record.id in only for part in cell.record.parts)}
         cells = [cell for cell in cells if cell.record.id in kept]
     if explains:
         _profile(cells, hosts)
-    feasibility.refuse_unmeasurable(study, cells)
+    feasibility.refuse_unmeasurable(study, platforms, cells)
     demands, batches = demands_of(cells), plan_batches(study, cells)
     bindings = {host.name: bind_host(study, host, platforms, demands) for host in hosts}
     patches, uncatalogued = plan_patches(study, platforms, catalogue)
     states = arm_states(study, platforms, patches, cells)
-    installs = {host.name: plan_installs(host, list(states.values())) for host in hosts}
+    baseline = next(state for state in states if state.name == study.baseline)
+    installs = {host.name: plan_installs(host, states) for host in hosts}
     every_binding = [each for arms in bindings.values() for on in arms.values() for each in on.values()]
     jobs = [job for cell in cells for job in cell.jobs.values()]
+    needs: list[Job | Binding] = [*jobs, *every_binding]
     obstacles = dict.fromkeys(obstacle for binding in every_binding for obstacle in binding.obstacles)
     started = datetime.now(UTC)
     record = RunRecord(
@@ -102,9 +108,9 @@ def make_plan(
         started=started,
         seed=next(each for each in (seed, study.seed, secrets.randbits(32)) if each is not None),
         baseline=study.baseline,
-        arms=[arm_record(study, state, states[study.baseline]) for state in states.values()],
+        arms=[arm_record(study, state, baseline) for state in states],
         cells=[cell.record for cell in cells],
-        hosts=[host_record(host, states, study.baseline, installs[host.name]) for host in hosts],
+        hosts=[host_record(host, states, baseline, installs[host.name]) for host in hosts],
         looks=looks,
         margin=study.margin / 100,
         tolerance=study.tolerance / 100,
@@ -119,24 +125,18 @@ def make_plan(
     )
     plan = Plan(
         record=record,
-        arms={name: arm_plan(state, cells) for name, state in states.items()},
+        arms={state.name: arm_plan(state, cells) for state in states},
         hosts={
             host.name: plan_host(host, bindings[host.name], installs[host.name], batches, looks)
             for host in hosts
         },
         retire_together=retire_together(cells, every_binding),
-        packages=sorted(
-            {package for job in jobs for package in job.packages}
-            | {package for binding in every_binding for package in binding.packages}
-        ),
+        packages=sorted({package for each in needs for package in each.packages}),
         generators=sorted({job.server.generator for job in jobs if job.server}),
-        windows_tools=sorted(
-            {tool for job in jobs for tool in job.windows_tools}
-            | {tool for binding in every_binding for tool in binding.windows_tools}
-        ),
+        windows_tools=sorted({tool for each in needs for tool in each.windows_tools}),
         templates=filler.used,
         hours=study.budget,
-        unrunnable=[*feasibility.unrunnable(study, list(states.values()), hosts), *obstacles, *uncatalogued],
+        unrunnable=[*feasibility.unrunnable(study, states, hosts), *obstacles, *uncatalogued],
         warnings=[
             f"{name}: {text}"
             for name, arm in study.arms.items()
@@ -148,31 +148,22 @@ def make_plan(
     return plan
 
 
-def _cells(
+def _settings(
     study: Study, hosts: list[Host], platforms: dict[str, Family], templates: Templates
-) -> tuple[list[PlannedCell], list[LeftOut]]:
-    unmanaged = [host for host in hosts if not host.managed]
-    for host in unmanaged:
-        feasibility.refuse_control(study, host)
-
+) -> Settings:
     programs = {
         arm: tuple((file.name, sha256_of(file)) for file in study.programs_of(arm)) for arm in study.arms
     }
 
     @cache
-    def known(arm: str, device: str | None) -> Setting:
+    def setting(arm: str, device: str | None) -> Setting:
         family = platforms[arm]
-        return target(study, hosts, arm, family, device) if device else Setting(family, raw=False)
+        known = target(study, hosts, arm, family, device) if device else Setting(family, raw=False)
+        return replace(
+            known, programs=programs[arm], overrides=study.arms[arm].workloads, templates=templates
+        )
 
-    def setting(arm: str, workload: str, device: str | None) -> Setting:
-        overrides, folder = study.arms[arm].workloads, study.folder_of(workload)
-        known_of_it = replace(known(arm, device), programs=programs[arm])
-        return replace(known_of_it, overrides=overrides, folder=folder, templates=templates)
-
-    cells, left_out = plan_cells(study, setting)
-    if unmanaged:
-        feasibility.refuse_kernel_arguments(study, unmanaged[0], cells)
-    return cells, left_out
+    return setting
 
 
 def _profile(cells: list[PlannedCell], hosts: list[Host]) -> None:

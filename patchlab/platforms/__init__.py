@@ -35,8 +35,12 @@ class Family:
     shell: tuple[str, ...]  # Runs the command line that is put after it.
     command_line: Callable[[Iterable[str]], str]
     newline: str
+    runs_scripts: bool  # Those of jobs/templates, which are for `sh`.
+    takes_programs: bool  # An arm's `programs`.
     links_target: bool  # A job finds its device as a link in its working folder.
     fio_engines: Mapping[str, str]  # By a workload's `engine`. The first is fio's own default.
+    fio_measures_cpu: bool
+    has_winsat: bool
     pinned_tools: tuple[str, ...]  # Brought by patchlab, where no package manager has them.
     meters: tuple[str, ...]
 
@@ -61,8 +65,12 @@ DEBIAN = Family(  # And its derivatives, such as Ubuntu: apt, dpkg and GRUB.
     shell=("sh", "-c"),
     command_line=shlex.join,
     newline="\n",
+    runs_scripts=True,
+    takes_programs=True,
     links_target=True,
     fio_engines={"sync": "psync", "async": "libaio", "io_uring": "io_uring"},
+    fio_measures_cpu=True,
+    has_winsat=False,
     pinned_tools=(),
     meters=("rapl", "redfish", "command"),
 )
@@ -83,8 +91,12 @@ WINDOWS = Family(  # And Windows Server.
     shell=("powershell", "-NoProfile", "-NonInteractive", "-Command"),
     command_line=subprocess.list2cmdline,
     newline="\r\n",
+    runs_scripts=False,
+    takes_programs=False,
     links_target=False,
     fio_engines={"async": "windowsaio"},
+    fio_measures_cpu=False,
+    has_winsat=True,
     pinned_tools=("diskspd", "fio"),
     meters=("command",),
 )

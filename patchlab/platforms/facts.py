@@ -21,11 +21,8 @@ MOVED_BY = {
     "driver": _DRIVER,
     "image": [
         *("install.image", "kernel.arguments", "os.*", *_DRIVER, *_UPDATE, *_KERNEL),
-        *(
-            "tool.*",
-            "device.*.scheduler",
-            "device.*.write_cache",
-        ),  # A release has its own tools and defaults.
+        # A release has its own tools and defaults.
+        *("tool.*", "device.*.scheduler", "device.*.write_cache"),
     ],
     "os": [
         *("os.*", "tool.*", "tuning.*", "firmware.kind"),

@@ -40,9 +40,8 @@ class Job(BaseModel):
     tool: str = ""  # For messages.
     os: System = "linux"
     shown: list[str] = []  # The files that are part of `rendered`.
-    asked: JobRequest = Field(
-        default_factory=JobRequest
-    )  # Stored beside the raw output, and checked against it.
+    # Stored beside the raw output, and checked against it.
+    asked: JobRequest = Field(default_factory=JobRequest)
     needs: Literal["nothing", "target", "directory", "either"] = "nothing"  # Of the device.
     extent: int = 0  # The least size of the target.
     setup: list[str] = []  # A command that is not timed.
@@ -72,10 +71,10 @@ class Job(BaseModel):
         programs = {argv[0] for argv in (self.setup, self.argv) if argv}
         return sorted(programs.intersection(family_of(self.os).pinned_tools))
 
-    def bytes_written(self, bytes_per_s: float = TYPICAL_BYTES_PER_S, iops: float = TYPICAL_IOPS) -> int:
+    def bytes_written(self, bytes_per_s: float) -> int:
         """What a drive of this speed absorbs in one boot."""
         if not (writing := self.writing):
             return 0
-        rate = min(bytes_per_s, iops * writing.block_size) if writing.block_size else bytes_per_s
+        rate = min(bytes_per_s, TYPICAL_IOPS * writing.block_size) if writing.block_size else bytes_per_s
         limits = [writing.bytes, writing.seconds and writing.seconds * rate]
         return round(writing.share * min((limit for limit in limits if limit), default=0))

@@ -157,12 +157,16 @@ class BaseWorkload(Strict):
         """Those that it may name without a path."""
         return {}
 
+    def path_of(self, typed: str, folder: Path) -> Path:
+        own = folder / typed
+        return own if own.is_file() else self.bundled_files().get(typed, own)
+
     def text_to_show(self, file: Path) -> str:
         """What `reproduce` shows of a file: all of it, since a reader of text would drop its escapes."""
         return file.read_text("utf-8-sig", "backslashreplace")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Load:
     """One point of a workload's matrix for one tool: a cell, but for its device."""
 

@@ -1,6 +1,5 @@
 """One entry under a study's `workloads:`."""
 
-import difflib
 import importlib
 import pkgutil
 from functools import reduce
@@ -10,6 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, Discriminator, GetPydanticSchema, Tag, ValidationError
 from pydantic_core import PydanticCustomError
 
+from patchlab.config.mistakes import suggest
 from patchlab.workloads import kinds
 from patchlab.workloads.kind import BaseWorkload
 
@@ -31,11 +31,9 @@ def _of_its_kind(value: object) -> object:
         return value
     if not isinstance(value, dict):
         raise ValueError("a workload is a mapping, such as {pattern: random, block_size: 4k}")
-    kind = str(value.get("kind", "io"))
+    kind = _kind(value)
     if kind not in KINDS:
-        close = difflib.get_close_matches(kind.lower(), KINDS, n=1)
-        hint = f"Did you mean {close[0]}?" if close else f"The kinds are {', '.join(KINDS)}."
-        raise _error_at("kind", f"{kind!r} is no kind of workload. {hint}")
+        raise _error_at("kind", f"{kind!r} is no kind of workload. {suggest(kind, KINDS)}")
     if "kind" not in value:
         for key in value.keys() & {"test", "file", "command"}:
             fitting = " or ".join(name for name, model in KINDS.items() if key in model.model_fields)

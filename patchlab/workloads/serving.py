@@ -18,7 +18,7 @@ def served_job(
     **values: object,
 ) -> Job:
     """From the template SERVER.sh.j2. `seconds` are of the warm-up and the run, and tools take whole ones."""
-    if setting.platform.os != "linux":
+    if not setting.platform.runs_scripts:
         raise UnsupportedError(f"{server} runs on Linux only")
     warmup, runtime = map(math.ceil, seconds)
     job = setting.script(server, warmup=warmup, seconds=runtime, **values)

@@ -34,7 +34,7 @@ def bound(name="ssd", written=False, **device):
 )
 def test_scope(arguments, scope):
     binding = bound(**arguments)
-    assert binding.scope == binding.spec["scope"] == scope
+    assert binding.spec["scope"] == scope
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_what_is_erased():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"name": "nvme"}, "device 'nvme': the host has no disk 'nvme'"),
+        ({"name": "nvme"}, "the host has no disk 'nvme'"),
         ({"cache": "alias"}, "its own cache"),
         ({"cache": "scratch"}, "needs two drives"),
         ({"conditioning": "fill-rest"}, "name a file system"),
@@ -136,16 +136,16 @@ def test_a_boot_slot_is_never_a_device(os):
 
 def test_the_deploy_environment_purges_for_windows_before_each_boot():
     binding = on_windows(conditioning=["purge", "discard"])
-    assert binding.purges == binding.spec["purges"] == {"ssd": "purge"}
-    assert binding.scope == binding.spec["scope"] == "boot"
+    assert binding.spec["purges"] == {"ssd": "purge"}
+    assert binding.spec["scope"] == "boot"
     assert (binding.obstacles, binding.packages, binding.windows_tools) == ([], [], ["fio"])
 
 
 def test_windows_discards_by_itself_and_a_ram_disk_needs_no_purge():
     discarded = on_windows(slots=[], conditioning=["discard"])
-    assert (discarded.purges, discarded.obstacles, discarded.scope) == ({}, [], "study")
+    assert (discarded.spec["purges"], discarded.obstacles, discarded.spec["scope"]) == ({}, [], "study")
     ram = on_windows(slots=[], ram="64m", conditioning=["purge"])
-    assert (ram.purges, ram.obstacles, ram.windows_tools) == ({}, [], ["fio", "imdisk"])
+    assert (ram.spec["purges"], ram.obstacles, ram.windows_tools) == ({}, [], ["fio", "imdisk"])
 
 
 @pytest.mark.parametrize(

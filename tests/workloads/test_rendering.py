@@ -118,12 +118,12 @@ def test_an_arm_switches_telemetry_in_both_tools(bench):
     ("text", "written"),
     [
         ("{}", 0),
-        ("{read: 0, runtime: 8s, warmup: 2s}", 10 * 1000 * 4096),
-        ("{read: 75, block_size: 1M, runtime: 10s}", 10 * 10**8 // 4),
+        ("{read: 0, runtime: 8s, warmup: 2s}", 10 * 200_000 * 4096),
+        ("{read: 75, block_size: 1M, runtime: 10s}", 10 * 10**9 // 4),
         ("{read: 0, block_size: 1M, runtime: 10s, bytes: 5M}", 5 * 2**20),
-        ("{read: 0, block_size: 1M, runtime: 10s, bytes: 1T}", 10 * 10**8),
+        ("{read: 0, block_size: 1M, runtime: 10s, bytes: 1T}", 10 * 10**9),
         ("{read: 0, bursts: {count: 8, size: 128M}}", 2**30),
     ],
 )
 def test_bytes_written_follow_the_first_limit(bench, text, written):
-    assert bench.job(text).bytes_written(bytes_per_s=10**8, iops=1000) == written
+    assert bench.job(text).bytes_written(10**9) == written

@@ -57,7 +57,7 @@ def test_the_bundled_trace_is_replayed_whole(bench):
     text = "{kind: trace, file: sqlite, repeat: 2}"
     bench.measure(text)
     assert [bench.report(run)["read"]["total_ios"] for run in (1, 2)] == [1294, 1294]
-    assert 2 * bench.report()["write"]["io_bytes"] == bench.job(text).bytes_written()
+    assert 2 * bench.report()["write"]["io_bytes"] == bench.job(text).bytes_written(10**9)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_job_file_writes_to_the_target_and_nowhere_that_it_names(bench, decoy)
         f"size=64k\nwrite_iolog={decoy}\nunlink=1\n[other]\nname={decoy}\nsize=32k\n",
     )
     assert bench.measure(JOB_FILE).figures["iops"].value > 0
-    assert bench.report()["write"]["io_bytes"] == bench.job(JOB_FILE).bytes_written() == 96 * 1024
+    assert bench.report()["write"]["io_bytes"] == bench.job(JOB_FILE).bytes_written(10**9) == 96 * 1024
     assert not bench.untouched
 
 

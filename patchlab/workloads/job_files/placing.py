@@ -7,13 +7,13 @@ made get real ones, in the working folder on the device's file system.
 import re
 from typing import NamedTuple
 
+from patchlab.workloads.job_files.harm import MAKING
 from patchlab.workloads.job_files.sections import Section
 from patchlab_analysis.errors import InputError
 
 _ALIGNMENT = 2**20
 _OWN = "$jobname.$jobnum.$filenum"
 _DRIVE = re.compile(r"/dev/|\\\\\.\\")
-_OF_NEW_FILES = ("create_on_open", "create_serialize", "create_fsync", "fallocate", "unlink", "nrfiles")
 
 File = tuple[str, str]  # A directory, and a name or a pattern of names.
 
@@ -33,7 +33,7 @@ def place(sections: list[Section]) -> Placement:
     reasons = (f"[{each.title}] {why}" for each in sections if (why := _needs_files(each, several)))
     if why := next(reasons, ""):
         return _as_files(sections, distinct, why)
-    sections = [section.changed(*_OF_NEW_FILES) for section in sections]
+    sections = [section.changed(*MAKING) for section in sections]
     return _as_regions(sections) if several else Placement(sections, max(map(_extent, sections)))
 
 

@@ -34,7 +34,7 @@ class Application(BaseWorkload):
         return loads
 
     def render(self, tool: str, setting: Setting) -> Job:
-        if setting.platform.os != "linux":
+        if not setting.platform.runs_scripts:
             raise UnsupportedError(f"{self.test[0]} runs on Linux only")
         if setting.raw:
             raise UnsupportedError(f"{self.test[0]} needs a file system, and the device is raw")

@@ -7,9 +7,9 @@ from typing import Annotated, Literal, Self
 from xml.etree import ElementTree
 
 import jmespath
-from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from patchlab.config.typed import Label
+from patchlab.config.typed import Label, refused_with
 from patchlab.config.values import Name, Strict, Switch
 from patchlab.platforms import System
 from patchlab.workloads.job import Job, Writing
@@ -61,15 +61,6 @@ def _has_a_reader(tool: str) -> str:
     if tool not in readers.TOOLS:
         raise ValueError(f"{tool!r} has no reader: choose from {', '.join(readers.TOOLS)}")
     return tool
-
-
-def _line_or_words(value: object, handler: ValidatorFunctionWrapHandler) -> object:
-    try:
-        return handler(value)
-    except ValueError:
-        raise ValueError(
-            "must be a line for the shell, or a list of words; quote yes, no, on and off"
-        ) from None
 
 
 NumberPattern = Annotated[Text, AfterValidator(_one_group)]
@@ -142,7 +133,10 @@ class StatedFigure(Strict):
         return self
 
 
-CommandLine = Annotated[Text | Annotated[list[Word], Field(min_length=1)], WrapValidator(_line_or_words)]
+CommandLine = Annotated[
+    Text | Annotated[list[Word], Field(min_length=1)],
+    refused_with("must be a line for the shell, or a list of words; quote yes, no, on and off"),
+]
 
 
 class Command(BaseWorkload):
@@ -206,7 +200,7 @@ class Command(BaseWorkload):
     def render(self, tool: str, setting: Setting) -> Job:
         if self.os not in (None, setting.platform.os):
             raise UnsupportedError(f"the command is for {self.os} only")
-        if setting.programs and setting.platform.os != "linux":
+        if setting.programs and not setting.platform.takes_programs:
             raise UnsupportedError("an arm's `programs` are for Linux only")
 
         def words(command: str | list[str] | None) -> list[str]:

@@ -4,8 +4,9 @@ import math
 from collections.abc import Collection
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import Field
 
+from patchlab.config.typed import refused_with
 from patchlab.workloads.job import Job
 from patchlab.workloads.kind import BaseWorkload, Count, Duration, Load, Many, Setting, UnsupportedError
 from patchlab_analysis.records.outcome import JobRequest
@@ -31,16 +32,9 @@ _WINSAT = {  # The arguments, and the name of the figure.
 _WINSAT_SECONDS = 12
 
 CpuTest = Literal["compression", "vista-compression", "hashing", "encryption", "memory", "syscall"]
-
-
-def _one_message(value: object, handler: ValidatorFunctionWrapHandler) -> object:
-    try:
-        return handler(value)
-    except ValueError:
-        raise ValueError(f"{value!r} is neither a number of threads nor `all`") from None
-
-
-Threads = Annotated[Count | Literal["all"], WrapValidator(_one_message)]
+Threads = Annotated[
+    Count | Literal["all"], refused_with("{value!r} is neither a number of threads nor `all`")
+]
 
 
 class Cpu(BaseWorkload):
@@ -72,7 +66,7 @@ class Cpu(BaseWorkload):
         (test,), (threads,) = self.test, self.threads
         if tool == "winsat":
             return _winsat(test, threads, setting)
-        if setting.platform.os != "linux":
+        if not setting.platform.runs_scripts:
             raise UnsupportedError(f"{tool} runs on Linux only: add winsat to the study's `tools`")
         job = setting.script(
             tool,
@@ -88,7 +82,7 @@ class Cpu(BaseWorkload):
 
 
 def _winsat(test: str, threads: int | str, setting: Setting) -> Job:
-    if setting.platform.os != "windows":
+    if not setting.platform.has_winsat:
         raise UnsupportedError("WinSAT runs on Windows only")
     if test not in _WINSAT:
         raise UnsupportedError(f"WinSAT has no {test} test")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
@@ -73,7 +72,9 @@ class Trace(BaseWorkload):
         return loads
 
     def render(self, tool: str, setting: Setting) -> Job:
-        path = _find(self.file, setting.folder)
+        path = self.path_of(self.file, setting.folder)
+        if not path.is_file():
+            raise InputError(f"{path}: no such file. The bundled traces are: {', '.join(paths.traces())}.")
         operations = read_iolog(path)
         actions = {operation.action for operation in operations}
         writes = actions != {"read"}
@@ -111,15 +112,6 @@ class Trace(BaseWorkload):
         return job
 
 
-def _find(name: str, folder: Path) -> Path:
-    bundled = paths.traces()
-    if (folder / name).is_file():
-        return folder / name
-    if name in bundled:
-        return bundled[name]
-    raise InputError(f"{folder / name}: no such file. The bundled traces are: {', '.join(bundled)}.")
-
-
 @dataclass(frozen=True, slots=True)
 class Operation:
     microseconds: int
@@ -135,7 +127,7 @@ def read_iolog(path: Path) -> list[Operation]:
     (_, first), *lines = ((number, " ".join(line.split())) for number, line in numbered if line.strip())
     if not (header := _HEADER.fullmatch(first)):
         raise InputError(f"{path}: not a fio I/O log: it must start with `fio version 2 iolog`, or 3")
-    operations, waited = [], 0
+    operations, waited, latest = [], 0, 0
     for number, line in lines:
         match = _LINES[header[1]].fullmatch(line)
         if not match:
@@ -143,24 +135,19 @@ def read_iolog(path: Path) -> list[Operation]:
         action, offset, length = match["action"], int(match["offset"] or 0), int(match["length"] or 0)
         if action == "wait":
             waited += offset
-        elif action in ("sync", "datasync"):
-            operations.append(Operation(int(match["time"] or waited), match["file"], action, 0, 0))
         elif action:
-            if not 0 < length <= _LARGEST_OPERATION:
+            if action in ("sync", "datasync"):
+                offset = length = 0
+            elif not 0 < length <= _LARGEST_OPERATION:
                 raise InputError(f"{path}:{number}: a {action} needs a length from 1 byte to 1 GiB")
-            operations.append(Operation(int(match["time"] or waited), match["file"], action, offset, length))
+            # Several CPUs log out of order, and fio would wait again for each step back in time.
+            latest = max(latest, int(match["time"] or waited))
+            operations.append(Operation(latest, match["file"], action, offset, length))
     if not any(operation.action in ("read", "write") for operation in operations):
         raise InputError(f"{path}: the trace neither reads nor writes")
     if len(operations) > MOST_OPERATIONS:
         raise InputError(f"{path}: more than {MOST_OPERATIONS:,} operations; shorten it and use `repeat`")
-    # Several CPUs log out of order, and fio would wait again for each step back in time.
-    latest = accumulate((operation.microseconds for operation in operations), max)
-    return _side_by_side(
-        [
-            each if each.microseconds == time else replace(each, microseconds=time)
-            for each, time in zip(operations, latest, strict=True)
-        ]
-    )
+    return _side_by_side(operations)
 
 
 def _side_by_side(operations: list[Operation]) -> list[Operation]:

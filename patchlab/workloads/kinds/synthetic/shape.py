@@ -41,6 +41,7 @@ class Shape:
         self.region = self.span and self._whole_blocks(self.span // self.streams)
         if self.region == 0:
             raise UnsupportedError("the target is too small to hold a block for each thread")
+        self.extent = (self.region or 0) * self.streams
 
     def _whole_blocks(self, size: int) -> int:
         return size - size % self.block_size
@@ -95,7 +96,7 @@ def for_fio(workload: "Synthetic", setting: Setting) -> Job:
         "synthetic.fio", shape=shape, engine=engine, target=fio_target(setting), offsets=offsets
     )
     job = fio_job(text, setting, writes=shape.read < 100)
-    job.extent = (shape.region or 0) * shape.streams
+    job.extent = shape.extent
     if workload.bursts:
         job.runs = [[f"--section=burst-{burst + 1}"] for burst in range(shape.count)]
         job.extent = job.extent or max(offsets) + (0 if shape.random else shape.bytes or 0)
@@ -121,11 +122,7 @@ def for_diskspd(workload: "Synthetic", setting: Setting) -> Job:
         if present:
             raise UnsupportedError(f"DiskSpd {obstacle}")
     # The target comes last: some versions silently ignore the options after it.
-    argv = [
-        "diskspd",
-        *setting.templates.fill("diskspd.options", shape=shape).split(),
-        diskspd_target(setting),
-    ]
-    extent = (shape.region or 0) * shape.streams
-    job = Job(argv=argv, os=setting.platform.os, needs="target", extent=extent, seconds=0, timeout=0)
+    options = setting.templates.fill("diskspd.options", shape=shape).split()
+    argv = ["diskspd", *options, diskspd_target(setting)]
+    job = Job(argv=argv, os=setting.platform.os, needs="target", extent=shape.extent, seconds=0, timeout=0)
     return shape.finish(job)
