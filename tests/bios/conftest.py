@@ -50,7 +50,7 @@ def ask(tmp_path, certificate, monkeypatch):
         given |= {"address": bmc.address, "user": USER, "password": PASSWORD, "system": "", "timeout": 10}
         given |= {"validate_certs": True, "ca_path": str(certificate), "journal_folder": tmp_path / "journal"}
         given |= {"vendor": "", "vendor_folders": [tmp_path / "bios", PLAYBOOKS / "roles/bios/vendors"]}
-        return answer(given | changed, check_mode, call.warnings.append)
+        return answer(given | {"network": ""} | changed, check_mode, call.warnings.append)
 
     call.warnings = []
     return call

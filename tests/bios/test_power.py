@@ -20,7 +20,7 @@ def switch(certificate, monkeypatch):
     def call(bmc, authority=certificate, **asked):
         given = dict.fromkeys(["cut", "shut_down", "network", "uefi", "up"], False)
         given |= {"timeout": 10, "shutdown_timeout": 10} | asked
-        access = Access(bmc.address, USER, PASSWORD, ca_path=str(authority))
+        access = Access(bmc.address, USER, PASSWORD, True, str(authority), system="", timeout=60)
         return power.answer(Redfish(access), given, False, call.warnings.append)
 
     call.warnings = []

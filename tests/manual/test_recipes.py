@@ -42,7 +42,7 @@ def test_a_patch():
 
 
 def test_a_bios_vendor():
-    [recipe] = vendors.choose([Path("bios")], "Acme Inc.").recipes_for({"turbo": "off"})
+    [recipe] = vendors.choose([Path("bios")], "Acme Inc.", "", dict).recipes_for({"turbo": "off"})
     current = {"PowerMode": "Auto", "CpuBoost_3D22": "Enable"}
     assert vendors.changes(
         recipe.needs | recipe.values, current, {"CpuBoost_3D22": ["Enable", "Disable"]}

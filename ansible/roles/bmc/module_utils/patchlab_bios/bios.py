@@ -167,10 +167,8 @@ def answer(given: Json, check_mode: bool, warn: Callable[[str], None]) -> Json:
         try:
             bmc.read()
         except BusyError:
-            return {
-                "changed": False,
-                "msg": "the host is off, and its BMC shows no BIOS attributes until it has run",
-            }
+            why = "the host is off, and its BMC shows no BIOS attributes until it has run"
+            return {"changed": False, "msg": why}
     manufacturer, serial = firmware.ask(bmc.identity)
     journal.claim(serial)
     folders = [*map(Path, given["vendor_folders"])]
@@ -178,7 +176,7 @@ def answer(given: Json, check_mode: bool, warn: Callable[[str], None]) -> Json:
     firmware.job_queue = next(iter(vendor.job_queues), "")
     if isinstance(bmc, Redfish):
         firmware.job_queue = firmware.ask(partial(bmc.first_of, vendor.job_queues))
-        if network := given.get("network"):
+        if network := given["network"]:
             firmware.before_start = lambda: firmware.ask(partial(bmc.boot_from_network, network == "always"))
     bios = BiosController(firmware, journal, check_mode)
     if restoring:

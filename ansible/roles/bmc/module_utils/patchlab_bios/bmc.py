@@ -26,7 +26,7 @@ class BiosRefusedError(BiosError):
 
 
 class BusyError(BiosError):
-    """The BMC may answer later. They often drop out while their host restarts."""
+    """Not yet: a change is under way, or the BMC has dropped out, as many do while their host restarts."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ class Access:
     address: str
     user: str
     password: str = field(repr=False)
-    validate_certs: bool = True
-    ca_path: str = ""
-    system: str = ""
-    timeout: float = 60
+    validate_certs: bool
+    ca_path: str
+    system: str
+    timeout: float
 
     @classmethod
     def of(cls, given: Json) -> "Access":

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from .bmc import Attributes, BiosError, BiosRefusedError, BiosState, Bmc, BmcJob, listed
+from .bmc import Attributes, BiosError, BiosRefusedError, BiosState, Bmc, BmcJob, BusyError, listed
 from .power import Power
-from .waiting import insist, wait
+from .waiting import insist
 
 T = TypeVar("T")
 _SHUTDOWN_SECONDS = 300
@@ -42,7 +42,7 @@ class Firmware:
             self._run_job()
         else:
             self._restart()
-        self._read_back(staged, complaint)
+        insist(lambda: self._read_back(staged, complaint), self.timeout)
 
     def _run_job(self) -> None:
         """Dell applies nothing without a job."""
@@ -61,13 +61,12 @@ class Firmware:
             raise BiosRefusedError(f"the BIOS job {name} ended as {job.state}: {job.message}")
 
     def _await_job(self, name: str, is_ready: Callable[[BmcJob], bool]) -> BmcJob:
-        seen: list[BmcJob] = []
+        def look() -> BmcJob:
+            if not is_ready(job := self.bmc.job(self.job_queue, name)):
+                raise BusyError(f"the BIOS job {name} is still {job.state}")
+            return job
 
-        def look() -> BmcJob | None:
-            seen[:] = [self.bmc.job(self.job_queue, name)]
-            return seen[0] if is_ready(seen[0]) else None
-
-        return wait(look, self.timeout, lambda: f"the BIOS job {name} is still {seen[0].state}")
+        return insist(look, self.timeout)
 
     def _restart(self) -> None:
         """Off and on, since iDRAC7 has no graceful restart, and a restart cannot be watched."""
@@ -77,23 +76,15 @@ class Firmware:
         power.switch("On")
 
     def _read_back(self, wanted: Attributes, old_complaint: str) -> None:
-        trouble = ""
-
-        def look() -> bool | None:
-            nonlocal trouble
-            now = self.bmc.read()
-            wrong = {name: now.current.get(name) for name in wanted if now.current.get(name) != wanted[name]}
-            if wrong and now.complaint not in ("", old_complaint):
-                raise BiosRefusedError(
-                    f"the BIOS rejected {listed({n: wanted[n] for n in wrong})}: {now.complaint}"
-                )
-            if now.pending:
-                trouble = f"{listed(now.pending)} is still pending"
-            elif wrong:
-                trouble = f"the BIOS still has {listed(wrong)}, and nothing is pending"
-            return None if wrong or now.pending else True
-
-        wait(look, self.timeout, lambda: trouble)
+        now = self.bmc.read()
+        wrong = {name: now.current.get(name) for name in wanted if now.current.get(name) != wanted[name]}
+        if wrong and now.complaint not in ("", old_complaint):
+            rejected = {name: wanted[name] for name in wrong}
+            raise BiosRefusedError(f"the BIOS rejected {listed(rejected)}: {now.complaint}")
+        if now.pending:
+            raise BusyError(f"{listed(now.pending)} is still pending")
+        if wrong:
+            raise BusyError(f"the BIOS still has {listed(wrong)}, and nothing is pending")
 
     def _take_back(self, wanted: Attributes) -> None:
         """What stays pending would strike at some later boot."""

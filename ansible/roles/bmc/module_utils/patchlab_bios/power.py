@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .bmc import BiosError, BiosRefusedError, Bmc, Json
+from .bmc import BiosError, BiosRefusedError, Bmc, BusyError, Json
 from .redfish import Redfish
-from .waiting import insist, wait
+from .waiting import insist
 
 
 @dataclass
@@ -24,10 +24,10 @@ class Power:
     def switch(self, action: str, seconds: float | None = None) -> None:
         asked = False
 
-        def look() -> bool | None:
+        def look() -> None:
             nonlocal asked
             if self.bmc.is_on() == (action == "On"):
-                return True
+                return
             # Again and again, since a host that is still starting ignores its button.
             try:
                 self.bmc.power(action)
@@ -35,9 +35,9 @@ class Power:
                 if not asked:
                     raise
             asked = True
-            return None
+            raise BusyError(f"the host has not obeyed {action}")
 
-        wait(look, seconds or self.timeout, lambda: f"the host has not obeyed {action}")
+        insist(look, seconds or self.timeout)
 
 
 def answer(bmc: Redfish, given: Json, check_mode: bool, warn: Callable[[str], None]) -> Json:

@@ -40,9 +40,7 @@ class Vendor:
         return [self.recipes[each] for each in profile.items()]
 
 
-def choose(
-    folders: list[Path], manufacturer: str, name: str = "", attributes: Callable[[], Attributes] = dict
-) -> Vendor:
+def choose(folders: list[Path], manufacturer: str, name: str, attributes: Callable[[], Attributes]) -> Vendor:
     """From the first folder that has a map of that name, or else for that manufacturer."""
     for folder in folders:
         files = sorted(file for file in folder.glob("[!.]*") if file.suffix.lower() in (".yml", ".yaml"))

@@ -9,22 +9,14 @@ from .bmc import BiosError, BusyError
 T = TypeVar("T")
 
 
-def wait(look: Callable[[], T | None], seconds: float, complaint: Callable[[], str]) -> T:
-    """The first answer that is not None."""
+def insist(question: Callable[[], T], seconds: float) -> T:
+    """Ask again for as long as it raises BusyError, but at most for that many seconds."""
     deadline, pause = time.monotonic() + seconds, 0.02
     while True:
         try:
-            if (answer := look()) is not None:
-                return answer
-            trouble = complaint()
+            return question()
         except BusyError as error:
-            trouble = str(error)
-        if time.monotonic() >= deadline:
-            raise BiosError(f"after {seconds:g} s, {trouble}")
+            if time.monotonic() >= deadline:
+                raise BiosError(f"after {seconds:g} s, {error}") from None
         time.sleep(min(pause, max(deadline - time.monotonic(), 0)))
         pause = min(pause * 2, 10)
-
-
-def insist(question: Callable[[], T], seconds: float) -> T:
-    """Ask again while the BMC is busy."""
-    return wait(lambda: [question()], seconds, lambda: "")[0]
