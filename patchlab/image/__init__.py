@@ -19,7 +19,7 @@ from patchlab import paths
 from patchlab.errors import LabError
 from patchlab.image.kinds import ImageKind, catalogue, find
 from patchlab.processes import call, exclusive, output_of
-from patchlab_analysis.disk import sha256_of
+from patchlab_analysis.disk import atomic_write, sha256_of
 from patchlab_analysis.records.folder import read_record
 
 __all__ = ["Image", "ImageKind", "Manifest", "cached", "catalogue", "default_mirror", "ensure", "find"]
@@ -67,15 +67,14 @@ class Image:
         file, digest = self.folder / "disk.raw", self.folder / "disk.raw.sha256"
         with exclusive(self.folder, wait=True):
             if not (file.exists() and digest.exists()):
-                partial = file.with_suffix(".partial")
-                call("qemu-img", "convert", "-f", "qcow2", "-O", "raw", self.disk, partial)
-                _cut_to_partition_table(partial)
-                digest.write_text(sha256_of(partial), encoding="ascii")
-                partial.chmod(0o444)
-                partial.replace(file)
+                with atomic_write(file) as partial:
+                    call("qemu-img", "convert", "-f", "qcow2", "-O", "raw", self.disk, partial)
+                    _cut_to_partition_table(partial)
+                    digest.write_text(sha256_of(partial), encoding="ascii")
+                    partial.chmod(0o444)
         return file, digest.read_text(encoding="ascii")
 
-    def box(self, provider: str = "libvirt", firmware: str = "bios") -> Path:
+    def box(self, provider: str, firmware: str) -> Path:
         file = self.folder / f"{provider}-{firmware}.box"
         with exclusive(self.folder, wait=True):
             if not file.exists():
@@ -132,14 +131,12 @@ def _write_box(disk: Path, provider: str, firmware: str, box: Path) -> None:
         files[place] = Template((_BOXES / template).read_text(encoding="utf-8")).substitute(values)
 
     with tempfile.TemporaryDirectory(dir=box.parent) as scratch:
-        content, partial = Path(scratch) / "content", Path(scratch) / "box"
-        disk_place, disk_format = _PROVIDERS[provider]
+        content, (disk_place, disk_format) = Path(scratch), _PROVIDERS[provider]
         for place in (*files, disk_place):
-            (content / place).parent.mkdir(parents=True, exist_ok=True)
+            (content / place).parent.mkdir(exist_ok=True)
         for place, text in files.items():
             (content / place).write_text(text, encoding="utf-8")
         call("qemu-img", "convert", "-f", "qcow2", "-O", *disk_format, disk, content / disk_place)
-        with tarfile.open(partial, "w") as archive:
+        with atomic_write(box) as partial, tarfile.open(partial, "w") as archive:
             for entry in sorted(content.iterdir()):
                 archive.add(entry, entry.name)
-        partial.replace(box)

@@ -12,25 +12,24 @@ from patchlab.errors import LabError
 from patchlab.image import Image, Manifest, redhat, windows
 from patchlab.image.identity import make_key
 from patchlab.image.kinds import ImageKind, Settings
+from patchlab.platforms import DEBIAN, REDHAT, WINDOWS
 from patchlab.processes import output_of, supervised, tool_environment
 from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.records.folder import write_record
 
 PROGRAM = "packer"
 _STAGES = {
-    "redhat": {"qemu.image": "installing, checking and sealing"},
-    "debian": {"null.seed": "installing packages", "qemu.image": "booting, checking and sealing"},
-    "windows": {"qemu.image": "installing, checking and generalising Windows"},
+    REDHAT: {"qemu.image": "installing, checking and sealing"},
+    DEBIAN: {"null.seed": "installing packages", "qemu.image": "booting, checking and sealing"},
+    WINDOWS: {"qemu.image": "installing, checking and generalising Windows"},
 }
 
 
 @contextmanager
 def packer_options(kind: ImageKind, firmware: str, folder: Path) -> Iterator[list[str]]:
     """Fill the build's folder, and give what `packer build` and `validate` both take."""
-    prepared = {"windows": windows.prepared, "redhat": redhat.prepared}.get(
-        kind.platform.name, _prepared_from_packages
-    )
-    with prepared(kind, firmware, folder) as own:
+    prepared = {DEBIAN: _prepared_from_packages, REDHAT: redhat.prepared, WINDOWS: windows.prepared}
+    with prepared[kind.platform](kind, firmware, folder) as own:
         values = kind.settings | own | {"folder": str(folder), "accelerator": kvm.accelerator()}
         values.pop("mirror", None)  # It may hold a password, so it travels in the environment.
         file = folder / "values.json"
@@ -48,7 +47,7 @@ def build(kind: ImageKind, firmware: str, image: Image, say: Callable[[str], Non
     environment = tool_environment() | {"PACKER_CACHE_DIR": str(work / "cache"), "PKR_VAR_mirror": mirror}
     try:
         with packer_options(kind, firmware, work) as options, log.open("w", encoding="utf-8") as output:
-            for stage, doing in _STAGES[kind.platform.name].items():
+            for stage, doing in _STAGES[kind.platform].items():
                 say(f"Image {kind.name}: {doing}")
                 command = [PROGRAM, "build", "-color=false", f"-only={stage}", *options]
                 if supervised(command, environment, output, hide=mirror):

@@ -1,5 +1,7 @@
 """Keys for one virtual machine, and the disc from which its first boot takes them."""
 
+import json
+import shlex
 import sys
 from collections.abc import Iterable, Mapping
 from ipaddress import IPv4Address
@@ -19,6 +21,13 @@ def for_linux(folder: Path) -> dict[str, Path]:
         make_key(folder / key)
     (folder / "known_hosts").write_bytes(b"guest " + (folder / "host-key.pub").read_bytes())
     return {"patchlab.authorized_keys": folder / "client-key.pub", "patchlab.host_key": folder / "host-key"}
+
+
+def ssh_arguments(folder: Path, alias: str) -> str:
+    """For ssh to trust only the host key that the folder's known_hosts has under this name."""
+    known_hosts = json.dumps(str(folder / "known_hosts").replace("%", "%%"), ensure_ascii=False)
+    options = [f"HostKeyAlias={alias}", "StrictHostKeyChecking=yes", f"UserKnownHostsFile={known_hosts}"]
+    return shlex.join(["-F", "none", "-oIdentitiesOnly=yes", *(f"-o{option}" for option in options)])
 
 
 def for_windows(folder: Path, name: str, addresses: Iterable[IPv4Address] = ()) -> dict[str, Path]:

@@ -26,8 +26,9 @@ def prepared(kind: ImageKind, firmware: str, folder: Path) -> Iterator[Settings]
 
 def kickstart(kind: ImageKind, build_key: str) -> str:
     packages = kind.settings.get("packages", [])
-    for package in (each for each in packages if not re.fullmatch(r"@?\w[\w.+-]*", each)):
-        raise InputError(f"image {kind.name}: {package!r} is not a package's name.")
+    for package in packages:
+        if not re.fullmatch(r"@?\w[\w.+-]*", package):
+            raise InputError(f"image {kind.name}: {package!r} is not a package's name.")
     files = {name: (PACKER / "linux/files" / name).read_text(encoding="utf-8") for name in _SHARED}
     environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     template = environment.from_string((kind.templates / "ks.cfg.j2").read_text(encoding="utf-8"))

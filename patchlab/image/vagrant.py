@@ -1,7 +1,6 @@
 """What the Vagrantfile reads: a box, keys for each machine, and the inventory's host variables."""
 
 import json
-import shlex
 import shutil
 from collections.abc import Callable
 from ipaddress import IPv4Address, IPv4Network
@@ -10,7 +9,9 @@ from typing import Any
 
 from patchlab import image, kvm, needs, paths
 from patchlab.image import identity, windows
+from patchlab.platforms import family_of
 from patchlab.playbooks import PLAYBOOKS
+from patchlab_analysis.disk import atomic_write
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.ownership import require_ours
 
@@ -56,7 +57,9 @@ def prepare(
             _give_identity(kind.os, name, folder)
         if provider == "libvirt" and firmware == "uefi":
             windows.copy_uefi(folder, secure=False)
-        _write(INVENTORY / "host_vars" / f"{name}.json", _host_variables(lab, folder, machine["serial"]))
+        _write(
+            INVENTORY / "host_vars" / f"{name}.json", _host_variables(kind, lab, folder, machine["serial"])
+        )
     _write(_OWN / "lab.json", lab)
 
 
@@ -86,17 +89,19 @@ def _give_identity(os: str, name: str, folder: Path) -> None:
     contents = (
         identity.for_windows(folder, name, addresses) if os == "windows" else identity.for_linux(folder)
     )
-    identity.write_disc(folder / "identity.partial", contents)
-    (folder / "identity.partial").rename(folder / "identity.iso")
+    with atomic_write(folder / "identity.iso") as partial:
+        identity.write_disc(partial, contents)
 
 
-def _host_variables(lab: Json, folder: Path, serial: str) -> Json:
-    disks: Json = {"scratch": {"directory": "C:\\Windows\\Temp" if lab["os"] == "windows" else "/var/tmp"}}
+def _host_variables(kind: image.ImageKind, lab: Json, folder: Path, serial: str) -> Json:
+    disks: Json = {"scratch": {"directory": "C:\\Windows\\Temp" if kind.os == "windows" else "/var/tmp"}}
     if lab["provider"] != "hyperv":
         # Under the name that the bundled studies ask for.
         disks["nvme"] = {"serial": serial, "erasable": True, "size": f"{_DISK_GIB}GiB"}
-    common = {"patchlab_os": lab["os"], "patchlab_firmware": lab["firmware"], "patchlab_disks": disks}
-    if lab["os"] == "windows":
+    common = {"patchlab_os": kind.os, "patchlab_firmware": lab["firmware"], "patchlab_disks": disks}
+    if kind.platform is not family_of(kind.os):
+        common["patchlab_family"] = kind.platform.name
+    if kind.os == "windows":
         return common | {
             "ansible_connection": "psrp",
             "ansible_psrp_protocol": "https",
@@ -106,10 +111,8 @@ def _host_variables(lab: Json, folder: Path, serial: str) -> Json:
             # Hyper-V's addresses cannot be foreseen, so the certificate does not name them.
             "ansible_psrp_cert_validation": "ignore" if lab["provider"] == "hyperv" else "validate",
         }
-    known_hosts = json.dumps(str(folder / "known_hosts").replace("%", "%%"), ensure_ascii=False)
-    options = ["-oIdentitiesOnly=yes", "-oHostKeyAlias=guest", f"-oUserKnownHostsFile={known_hosts}"]
     return common | {
-        "ansible_ssh_common_args": shlex.join(["-F", "none", *options]),
+        "ansible_ssh_common_args": identity.ssh_arguments(folder, "guest"),
         "ansible_pipelining": True,
         "ansible_python_interpreter": "/usr/bin/python3",
         # As in the virtual lab: an emulated guest may fall back to a slow clock.

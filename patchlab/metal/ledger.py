@@ -5,10 +5,8 @@ only while the play that placed it still waits. If it installed an image, it the
 It also holds the controller's half of that install's keys.
 """
 
-import fcntl
 import json
 import secrets
-import shlex
 import shutil
 import time
 from pathlib import Path
@@ -16,10 +14,12 @@ from typing import Any
 
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519, padding, rsa
-from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat, PublicFormat
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
 from patchlab.errors import LabError
-from patchlab.processes import exclusive
+from patchlab.image.identity import ssh_arguments
+from patchlab.platforms import System
+from patchlab.processes import exclusive, is_held
 from patchlab_analysis.disk import atomic_write
 
 Json = dict[str, Any]
@@ -41,8 +41,7 @@ class InstallLedger:
 
     def held(self, key: str) -> Json:
         """The install in a slot: its id, os, sha256 and address."""
-        install: Json = _read(self.slot(key) / "order.json").get("install", {})
-        return install
+        return dict(_read(self.slot(key) / "order.json").get("install", {}))
 
     @property
     def active(self) -> str | None:
@@ -54,10 +53,7 @@ class InstallLedger:
         folder = self.slot(key)
         if self.held(key)["os"] == "windows":
             return {"certificate": str(folder / "certificate.pem"), "password_file": str(folder / "password")}
-        known_hosts = json.dumps(str(folder / "known_hosts").replace("%", "%%"), ensure_ascii=False)
-        options = ["HostKeyAlias=install", "StrictHostKeyChecking=yes", f"UserKnownHostsFile={known_hosts}"]
-        arguments = ["-F", "none", "-oIdentitiesOnly=yes", *(f"-o{option}" for option in options)]
-        return {"key": str(folder / "key"), "ssh_arguments": shlex.join(arguments)}
+        return {"key": str(folder / "key"), "ssh_arguments": ssh_arguments(folder, "install")}
 
     def place(self, order: Json) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -129,28 +125,19 @@ class InstallLedger:
         _write(self._report, report)
 
     def _is_awaited(self) -> bool:
-        with self._waiting.open("a+") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return True
-        return False
+        return self._waiting.exists() and is_held(self._waiting)
 
 
-def _make_key(folder: Path, family: str) -> str:
+def _make_key(folder: Path, os: System) -> str:
     """Returns the public half. Linux lets it log in, and Windows's password comes back sealed with it."""
-    key = (
-        rsa.generate_private_key(65537, 2048) if family == "windows" else ed25519.Ed25519PrivateKey.generate()
-    )
-    _keep(
-        folder / "key", key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, serialization.NoEncryption())
-    )
+    key = rsa.generate_private_key(65537, 2048) if os == "windows" else ed25519.Ed25519PrivateKey.generate()
+    _keep(folder / "key", key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption()))
     return key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
 
 
-def _accept_identity(folder: Path, family: str, identity: Json) -> None:
+def _accept_identity(folder: Path, os: System, identity: Json) -> None:
     """Keep what the deploy environment made."""
-    if family == "linux":
+    if os == "linux":
         _keep(folder / "known_hosts", f"install {identity['host_key']}\n".encode())
         return
     key = serialization.load_ssh_private_key((folder / "key").read_bytes(), None)
@@ -167,10 +154,9 @@ def _keep(path: Path, content: bytes) -> None:
 
 def _read(path: Path) -> Json:
     try:
-        content: Json = json.loads(path.read_bytes())
+        return dict(json.loads(path.read_bytes()))
     except FileNotFoundError:
         return {}
-    return content
 
 
 def _write(path: Path, content: Json) -> None:

@@ -31,7 +31,7 @@ def test_a_raw_disk_ends_with_its_backup_partition_table(table, mib):
 )
 def test_a_box_holds_the_disk_and_no_key(provider, disk, kind, description):
     built = publish("debian-12")
-    with tarfile.open(built.box(provider)) as box:
+    with tarfile.open(built.box(provider, "bios")) as box:
         files = {member.name: box.extractfile(member).read() for member in box if member.isfile()}
     assert files.keys() == {"metadata.json", disk, *description}
     assert json.loads(files["metadata.json"])["provider"] == provider

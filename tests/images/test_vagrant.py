@@ -48,6 +48,15 @@ def test_each_machine_has_its_own_keys_and_keeps_them(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("name", "family"), [("debian-12", "debian"), ("almalinux-9", "redhat")])
+def test_a_machine_is_of_its_images_family(name, family):
+    prepare(name)
+    (vagrant.INVENTORY / "hosts").write_text("[test_hosts]\nvagrant-1\n")
+    (host,) = load_inventory(str(vagrant.INVENTORY)).hosts
+    assert host.platform.name == family
+
+
+@pytest.mark.slow
 def test_machines_that_exist_are_not_left_behind():
     prepare(hosts=2)
     made = Path(".vagrant/machines/vagrant-2/libvirt/id")
