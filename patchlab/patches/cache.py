@@ -2,6 +2,8 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from patchlab import paths
@@ -9,6 +11,8 @@ from patchlab.patches import sources
 from patchlab.patches.model import File, Patch
 from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
+
+_REMEDY = "Get the file, and run `patchlab patch add NAME FILE`."
 
 
 def folder() -> Path:
@@ -24,22 +28,19 @@ def has(sha256: str | None) -> bool:
 
 
 def add(file: Path) -> str:
-    with _scratch() as scratch:
+    with _scratch() as copy:
         try:
-            with file.open("rb") as source, (Path(scratch) / "copy").open("wb") as copy:
-                shutil.copyfileobj(source, copy)
+            shutil.copyfile(file, copy)
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
             raise InputError(f"{file}: {error.strerror}") from None
-        sha256 = sha256_of(Path(copy.name))
-        Path(copy.name).replace(path(sha256))
+        copy.replace(path(sha256 := sha256_of(copy)))
     return sha256
 
 
 def fetch(file: File) -> str:
     """Download a file into the cache. Without a hash, only HTTPS, local files and apt are believed."""
     reasons = []
-    with _scratch() as scratch:
-        target = Path(scratch) / "download"
+    with _scratch() as target:
         for source, download in sources.of(file):
             try:
                 download(target)
@@ -69,10 +70,9 @@ def files_of(patch: Patch, *, withheld: bool = False) -> list[File]:
     return older if withheld else [*patch.files, *older]
 
 
-_REMEDY = "Get the file, and run `patchlab patch add NAME FILE`."
-
-
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    """On the cache's own file system, so that a file appears whole or not at all."""
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    """A file in a folder of its own, on the cache's file system, so that it appears whole or not at all."""
     folder().mkdir(parents=True, exist_ok=True)
-    return tempfile.TemporaryDirectory(dir=folder(), prefix=".")
+    with tempfile.TemporaryDirectory(dir=folder(), prefix=".") as own:
+        yield Path(own) / "file"

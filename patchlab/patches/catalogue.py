@@ -1,7 +1,7 @@
 """The catalogue: the bundled entries, overridden by name by the user's own."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import yaml
@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from patchlab import paths
 from patchlab.config.mistakes import explain, suggest
 from patchlab.config.yaml_file import read_yaml
-from patchlab.patches.model import Patch, PatchName
+from patchlab.patches.model import Patch, PatchName, refusing_invalid
 from patchlab_analysis.disk import atomic_write
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.readers.text import load_text
@@ -21,12 +21,8 @@ BUNDLED = paths.BUNDLE / "ansible" / "patches"
 _ENTRIES = TypeAdapter(dict[PatchName, Patch])
 
 
-def load(folders: Sequence[Path] | None = None) -> dict[str, Patch]:
-    """An earlier folder overrides a later one."""
-    found: dict[str, Patch] = {}
-    for folder in reversed([OWN, BUNDLED] if folders is None else folders):
-        found |= {name: patch for name, (_, patch) in _in_folder(folder).items()}
-    return found
+def load() -> dict[str, Patch]:
+    return {name: patch for folder in (BUNDLED, OWN) for name, (_, patch) in _in_folder(folder).items()}
 
 
 def find(catalogue: Mapping[str, Patch], name: str) -> Patch:
@@ -50,20 +46,18 @@ def dump(patches: Mapping[str, Patch]) -> str:
     return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=200)
 
 
-def save(name: str, patch: Patch, folder: Path = OWN) -> Path:
+def save(name: str, patch: Patch) -> Path:
     """Write an entry into the file that has it, or else into one of its own."""
-    try:
+    with refusing_invalid():
         _ENTRIES.validate_python({name: patch})
-    except ValidationError as error:
-        raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
-    known = _in_folder(folder)
-    file = known[name][0] if name in known else folder / f"{name}.yml"
+    known = _in_folder(OWN)
+    file = known[name][0] if name in known else OWN / f"{name}.yml"
     entries = {other: entry for other, (holder, entry) in known.items() if holder == file}
     if entries.get(name) == patch:
         return file
     if file.exists() and file.stat().st_size and re.search(r"(^|\s)#", load_text(file)):
         raise InputError(f"{file} would lose its comments. Put this in it yourself:\n\n{dump({name: patch})}")
-    folder.mkdir(parents=True, exist_ok=True)
+    OWN.mkdir(parents=True, exist_ok=True)
     with atomic_write(file.resolve()) as partial:
         partial.write_text(dump(entries | {name: patch}), encoding="utf-8")
     return file

@@ -1,16 +1,28 @@
 """A catalogue entry, for Linux or Windows."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from patchlab.config.typed import ANY_CASE, MAY_BE_BLANK, Names, Prose
 from patchlab.config.values import Name, Strict
 from patchlab.platforms import DEBIAN, FAMILIES, Family, System, family_of
 from patchlab.platforms.kernel_arguments import KernelArguments
 from patchlab.platforms.settings import Fact
+from patchlab_analysis.errors import InputError
+
+
+@contextmanager
+def refusing_invalid() -> Iterator[None]:
+    """Around making an entry from a command's arguments, where a mistake has no file and no line."""
+    try:
+        yield
+    except ValidationError as error:
+        raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 def _shaped(pattern: str, what: str) -> AfterValidator:
@@ -64,12 +76,16 @@ class PatchFile(File):
     """What takes this package's place where the patch is withheld from a host that already has it."""
 
 
+def kernel_of(package: str) -> str | None:
+    """Its release, if it is a kernel."""
+    debian = r"linux-image-(?:unsigned-)?(\d+\.\d+\.\d.*?)(?:-unsigned|-dbg)?"
+    found = re.fullmatch(rf"{debian}|kernel(?:-core)?-(\d[^-]*-[^-]+)", package)
+    return (found[1] or found[2]) if found else None
+
+
 def kernel_in(files: list[PatchFile]) -> str | None:
     """The release of the first kernel among these packages."""
-    debian = r"linux-image-(?:unsigned-)?(\d+\.\d+\.\d.*?)(?:-unsigned|-dbg)?"
-    pattern = rf"{debian}|kernel(?:-core)?-(\d[^-]*-[^-]+)"
-    matches = (re.fullmatch(pattern, file.package or "") for file in files)
-    return next((found[1] or found[2] for found in matches if found), None)
+    return next(filter(None, (kernel_of(file.package or "") for file in files)), None)
 
 
 class Patch(Strict):

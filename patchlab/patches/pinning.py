@@ -3,17 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from patchlab import needs
 from patchlab.patches import cache
-from patchlab.patches.model import File, Patch, PatchFile, kernel_in
+from patchlab.patches.model import File, Patch, PatchFile, kernel_in, refusing_invalid
 from patchlab.platforms.rpm import package_name
 from patchlab.processes import output_of
 from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.errors import InputError
 
 
+@refusing_invalid()
 def pinned(entry: Patch | None, given: list[Path], before: list[Path], **settings: Any) -> Patch:
     """The entry with these files, which are put in the cache. `settings` are more of its keys."""
     described = [_described(path) for path in given]
@@ -27,21 +26,19 @@ def pinned(entry: Patch | None, given: list[Path], before: list[Path], **setting
         else:
             files[place] = files[place].model_copy(update={"sha256": file.sha256})
     for older in map(_described, before):
-        places = [
-            place for place, file in enumerate(files) if older.package and file.package == older.package
-        ]
-        if not places:
+        packages = [file.package for file in files]
+        if not older.package or older.package not in packages:
             raise InputError(f"{older.name}: it is no version of any package in the patch")
-        files[places[0]] = files[places[0]].model_copy(update={"before": older})
+        place = packages.index(older.package)
+        files[place] = files[place].model_copy(update={"before": older})
     base = entry.model_dump() if entry else {"os": "linux" if any(f.package for f in files) else "windows"}
     changes = {
         "family": "redhat" if any(file.name.endswith(".rpm") for file in files) else base.get("family"),
         "files": [file.model_dump() for file in files],
         "kernel": base.get("kernel") or kernel_in(files),
     }
-    patch: Patch = _valid(
-        Patch, base | changes | {key: value for key, value in settings.items() if value is not None}
-    )
+    stated = {key: value for key, value in settings.items() if value is not None}
+    patch = Patch.model_validate(base | changes | stated)
     if not (entry or patch.platform.patches_come_off) and None in (patch.build, patch.ubr):
         raise InputError(
             "these are neither Debian nor RPM packages. For a Windows update, give --build and --ubr."
@@ -76,8 +73,7 @@ def _described(path: Path) -> File:
         fields |= {"package": package, "version": version, "name": f"{package}_{version}.deb"}
     elif start.startswith(b"\xed\xab\xee\xdb") or path.suffix.lower() == ".rpm":
         fields |= _of_rpm(path)
-    file: File = _valid(File, fields)
-    return file
+    return File.model_validate(fields)
 
 
 def _of_rpm(path: Path) -> dict[str, str]:
@@ -111,10 +107,3 @@ def _place(file: File, files: list[PatchFile], alone: bool) -> int | None:
     if known.sha256 not in (None, file.sha256) or known.version != file.version:
         raise InputError(f"{file.name} is not the entry's {known.name}. Add it under another patch's name.")
     return same[0]
-
-
-def _valid(model: type[Any], values: dict[str, Any]) -> Any:
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None

@@ -65,15 +65,12 @@ def accept(settings: Settings, folders: Mapping[str, Path], who: str, reason: st
         evidence, measured = [], set()
         for name, trial in read.items():
             record, gate = trial.note_in(state, name), stats.gate([trial.analysis])
-            found = [(gate.outcome, text) for text in gate.reasons] or [
-                (Outcome.INCONCLUSIVE, text)
-                for text in trials.beyond_budget(
-                    trial.evidence.dataset, trials.number_of(record, state.trials)
-                )
-            ]
-            found += [
-                (Outcome.INVALID, text) for text in _staleness(trial, state, entries, own_study, settings)
-            ]
+            found = [(gate.outcome, text) for text in gate.reasons]
+            if not found:
+                lacks = trials.beyond_budget(trial.evidence.dataset, trials.number_of(record, state.trials))
+                found = [(Outcome.INCONCLUSIVE, text) for text in lacks]
+            stale = _staleness(trial, state, entries, own_study, settings)
+            found += [(Outcome.INVALID, text) for text in stale]
             objections += [(kind, f"{name}: {text}") for kind, text in found]
             evidence.append(_evidence(name, trial, gate.outcome))
             measured |= set(record.hosts)
@@ -81,9 +78,8 @@ def accept(settings: Settings, folders: Mapping[str, Path], who: str, reason: st
         texts = [text for _, text in objections]
         if objections and not reason:
             update_state.save(state)  # With any trial that was run elsewhere.
-            return Ruling(
-                "refused", [], texts, min((kind for kind, _ in objections), key=list(Outcome).index)
-            )
+            worst = min((kind for kind, _ in objections), key=list(Outcome).index)
+            return Ruling("refused", [], texts, worst)
         step = Acceptance(when=now, who=who, added=added, evidence=evidence, overruled=texts, reason=reason)
         update_state.save(_after(state, step, entries))
     return Ruling("accepted", added, texts)
@@ -156,12 +152,12 @@ def _changed_files(trial: Trial, own_study: Study) -> Iterator[str]:
         for typed in entry.workload.named_files:
             tried = trial.evidence.archive.inputs / job_file(name, typed)
             own = own_study.folder_of(name) / typed
-            texts = [
-                load_text(file).strip() if file.is_file() and file.stat().st_size else ""
-                for file in (tried, own)
-            ]
-            if texts[0] != texts[1]:
+            if _text_of(tried) != _text_of(own):
                 yield typed
+
+
+def _text_of(file: Path) -> str:
+    return load_text(file).strip() if file.is_file() and file.stat().st_size else ""
 
 
 def _after(state: UpdateState, record: Acceptance, entries: dict[str, Patch]) -> UpdateState:

@@ -21,13 +21,11 @@ def pinned(name: str, patch: Patch, windows: Windows) -> Patch:
     if others or cache.has(file.sha256) or (file.url and file.sha256):
         return patch
     file_name, sha256 = _into_cache(name, windows)
-    if file.sha256 not in (None, sha256):
+    if not file.sha256:
+        return patch.model_copy(update={"files": [PatchFile(name=file_name, sha256=sha256)]})
+    if file.sha256 != sha256:
         raise InputError(f"{file_name} is not the file that was pinned, whose SHA-256 is {file.sha256}")
-    return (
-        patch
-        if file.sha256
-        else patch.model_copy(update={"files": [PatchFile(name=file_name, sha256=sha256)]})
-    )
+    return patch
 
 
 def _into_cache(kb: str, windows: Windows) -> tuple[str, str]:
@@ -46,15 +44,13 @@ def _into_cache(kb: str, windows: Windows) -> tuple[str, str]:
 def _fetch(command: list[str]) -> None:
     try:
         # Descriptor 2, since standard output is for JSON alone.
-        status = subprocess.run(
-            command, stdin=subprocess.DEVNULL, stdout=2, timeout=_FETCH_SECONDS
-        ).returncode
+        subprocess.run(command, stdin=subprocess.DEVNULL, stdout=2, timeout=_FETCH_SECONDS, check=True)
     except OSError as error:
         raise InputError(f"{command[0]} cannot be run: {error.strerror}") from None
     except subprocess.TimeoutExpired:
         raise InputError(f"{command[0]} did not end within an hour") from None
-    if status:
-        raise InputError(f"{command[0]} ended with exit status {status}")
+    except subprocess.CalledProcessError as error:
+        raise InputError(f"{command[0]} ended with exit status {error.returncode}") from None
 
 
 def _files_of(kb: str, folder: Path) -> list[Path]:

@@ -24,8 +24,8 @@ def packages(
     image_name = image_name or DEFAULT_IMAGE
     imaged = [host for host in inventory.hosts if host.is_imaged]
     lasting = [host for host in inventory.hosts if host not in imaged]
-    if windows := [host.name for host in lasting if host.os == "windows"]:
-        raise InputError(f"{name_some(windows)}: not Linux. Choose this folder's hosts with --limit.")
+    if others := [host.name for host in lasting if host.os != family.os]:
+        raise InputError(f"{name_some(others)}: not Linux. Choose this folder's hosts with --limit.")
     if others := [host.name for host in lasting if host.platform is not family]:
         raise InputError(
             f"{name_some(others)}: not of the family {family.name}. Set patchlab_family, or use --limit."
@@ -43,14 +43,12 @@ def packages(
     if imaged:
         listed = image.ensure(image_name, say).manifest.packages
         lists.append({name.partition(":")[0]: version for name, version in listed.items()})
-    shared = set(lists[0]).intersection(*lists)
-    oldest = {
-        name: min((own[name] for own in lists if name in own), key=family.version_key)
-        for name in sorted(set().union(*lists))
-    }
-    return {n: v for n, v in oldest.items() if n in shared}, {
-        n: v for n, v in oldest.items() if n not in shared
-    }
+    on_all: dict[str, str] = {}
+    on_some: dict[str, str] = {}
+    for name in sorted(set().union(*lists)):
+        versions = [own[name] for own in lists if name in own]
+        (on_all if len(versions) == len(lists) else on_some)[name] = min(versions, key=family.version_key)
+    return on_all, on_some
 
 
 def _of_host(inventory: Inventory, host: Host) -> dict[str, str]:

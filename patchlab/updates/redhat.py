@@ -23,9 +23,9 @@ class Updates:
             self.by_name[offer.name].append(offer)
             for capability in offer.provides:
                 self.providers[capability].add(offer.name)
-        self.notes: list[str] = []
+        self.coming: dict[str, Offer] = {}  # What the new entries install, by name.
 
-    def entries(self, taken: Collection[str]) -> dict[str, Patch]:
+    def entries(self, taken: Collection[str], notes: list[str]) -> dict[str, Patch]:
         """Prerequisites first. Advisories that need each other become one entry."""
         covered = {build for advisory in self.index.advisories for build in advisory.builds}
         upgrades = sorted(self._upgrades(), key=lambda offer: (offer.name, offer.version) in covered)
@@ -36,23 +36,23 @@ class Updates:
         titles = {}
         for advisory in sorted(self.index.advisories, key=lambda advisory: advisory.issued):
             if offers := [newest.pop(build) for build in sorted(advisory.builds & newest.keys())]:
-                name = advisory.name + f"_{offers[0].version}".replace("^", "~") * (
-                    advisory.name in {*taken, *groups}
-                )
+                name = advisory.name
+                if name in taken or name in groups:
+                    name += f"_{offers[0].version}".replace("^", "~")
                 groups[name], titles[name] = offers, advisory.title
         if newest:
-            self.notes.append(f"No advisory covers these, so they are left out: {_listed(newest.values())}.")
+            notes.append(f"No advisory covers these, so they are left out: {_listed(newest.values())}.")
         self.entry_of |= {offer.package: name for name, offers in groups.items() for offer in offers}
         self.coming = {offer.name: offer for offers in groups.values() for offer in offers}
         needs = {name: self._complete(name, offers) for name, offers in groups.items()}
-        return {
-            names[0]: self._entry(
-                [offer for name in names for offer in groups[name]],
-                "; ".join(titles[name] for name in names),
-                {need for name in names for need in needs[name]} - set(names),
-            )
-            for names in self._in_order(needs)
-        }
+        found = rings(needs, needs)
+        first_of = {name: names[0] for names in found.values() for name in names}
+        entries = {}
+        for names in (found[reached] for reached in sorted(found, key=len)):
+            offers = [offer for name in names for offer in groups[name]]
+            requires = {first_of.get(need, need) for name in names for need in needs[name]} - {names[0]}
+            entries[names[0]] = self._entry(offers, "; ".join(titles[name] for name in names), requires)
+        return entries
 
     def _have(self, name: str) -> str | None:
         """Of a kernel, the newest."""
@@ -95,18 +95,13 @@ class Updates:
             return False
         return not least or capability.partition("(")[0] != name or version_key(have) >= version_key(least)
 
-    def _in_order(self, needs: dict[str, set[str]]) -> list[list[str]]:
-        found = rings(needs, needs)
-        self.merged = {name: names[0] for names in found.values() for name in names}
-        return [found[reached] for reached in sorted(found, key=len)]
-
     def _entry(self, offers: list[Offer], title: str, requires: set[str]) -> Patch:
         files = [PatchFile.model_validate(offer.file | {"before": self._before(offer)}) for offer in offers]
         return Patch(
             os="linux",
             family="redhat",
             description=f"{title}: {_listed(offers)}",
-            requires=sorted({self.merged.get(name, name) for name in requires}),
+            requires=sorted(requires),
             kernel=kernel_in(files),
             files=files,
         )

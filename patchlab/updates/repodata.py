@@ -103,22 +103,21 @@ def _child(parent: Element, name: str) -> Element:
     return found
 
 
-def _version(epoch: str | None, version: str | None, release: str | None) -> str:
-    return (f"{epoch}:" if epoch not in (None, "", "0") else "") + "-".join(filter(None, (version, release)))
-
-
-def _version_of(entry: Element) -> str:
-    return _version(entry.get("epoch"), entry.get("ver"), entry.get("rel"))
+def _version(entry: Element) -> str:
+    """An advisory spells out the attributes that a package's entry abbreviates."""
+    parts = entry.get("ver") or entry.get("version"), entry.get("rel") or entry.get("release")
+    epoch = entry.get("epoch")
+    return (f"{epoch}:" if epoch not in (None, "", "0") else "") + "-".join(filter(None, parts))
 
 
 def _offer(repository: RpmRepository, entry: Element) -> Offer | None:
     name, architecture = entry.findtext("{*}name", ""), entry.findtext("{*}arch", "")
     if architecture not in (repository.architecture, "noarch"):
         return None
-    version, place = _version_of(_child(entry, "version")), _child(entry, "location").attrib["href"]
+    version, place = _version(_child(entry, "version")), _child(entry, "location").attrib["href"]
     provides = {each.attrib["name"] for each in entry.iterfind(".//{*}provides/{*}entry")}
     requires = tuple(
-        (each.attrib["name"], _version_of(each) if re.match("EQ|G", each.get("flags", "")) else None)
+        (each.attrib["name"], _version(each) if re.match("EQ|G", each.get("flags", "")) else None)
         for each in entry.iterfind(".//{*}requires/{*}entry")
     )
     package = package_name(name, version, architecture, provides)
@@ -128,9 +127,6 @@ def _offer(repository: RpmRepository, entry: Element) -> Offer | None:
 
 
 def _advisory(update: Element) -> Advisory:
-    builds = {
-        (each.attrib["name"], _version(each.get("epoch"), each.get("version"), each.get("release")))
-        for each in update.iterfind(".//package")
-    }
+    builds = {(each.attrib["name"], _version(each)) for each in update.iterfind(".//package")}
     issued = next((each.get("date", "") for each in update.iterfind("issued")), "")
     return Advisory(update.findtext("id", ""), update.findtext("title", ""), issued, builds)

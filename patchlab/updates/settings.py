@@ -14,7 +14,7 @@ from patchlab.config.mistakes import explain
 from patchlab.config.typed import Names
 from patchlab.config.values import Name, Strict, Switch
 from patchlab.config.yaml_file import read_yaml
-from patchlab.platforms import System
+from patchlab.platforms import DEBIAN, REDHAT, WINDOWS, Family
 from patchlab.workloads.kind import Many
 from patchlab_analysis.errors import InputError
 
@@ -128,8 +128,8 @@ class Settings(SettingsSection):
         return self
 
     @property
-    def os(self) -> System:
-        return "windows" if self.windows else "linux"
+    def platform(self) -> Family:
+        return WINDOWS if self.windows else REDHAT if self.redhat else DEBIAN
 
     def withholds(self, name: str) -> bool:
         return any(fnmatch.fnmatchcase(name.lower(), pattern.lower()) for pattern in self.withhold)

@@ -75,10 +75,8 @@ class Trial:
 
     def note_in(self, state: UpdateState, name: str) -> TrialRecord:
         """Add it to the lab's trials, or bring its record up to date. A finished one is never rewritten."""
-        run, updates = (
-            self.plan.record,
-            [each for each in self.added(self.candidate) if each in state.pending],
-        )
+        run = self.plan.record
+        updates = [each for each in self.added(self.candidate) if each in state.pending]
         if not (record := next((each for each in state.trials if each.run == run.id), None)):
             hosts = [host_label(host.name, host.virtual) for host in run.hosts]
             record = TrialRecord(

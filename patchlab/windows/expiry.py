@@ -39,9 +39,9 @@ def remember(host: str, facts: Facts) -> None:
             partial.write_bytes(_BY_SYSTEM.dump_json(known))
 
 
-def warnings(host: str, today: date | None = None) -> Iterator[str]:
+def warnings(host: str) -> Iterator[str]:
     """For each Windows that the host was seen to run."""
-    today = today or _today()
+    today = _today()
     for system, last in _known(host).items():
         where = f"{host} ({system}, last seen on {last.seen})"
         if last.activation != "licensed":

@@ -69,8 +69,8 @@ def test_local_packages_become_an_entry(tmp_path, mirror):
 
 
 def test_a_bundled_entry_is_pinned_in_the_own_catalogue(tmp_path, monkeypatch):
-    monkeypatch.setattr(catalogue, "BUNDLED", tmp_path / "bundled")
-    catalogue.save("KB1", Patch(os="windows", build=1, ubr=2, files=[{"name": "kb1.msu"}]), catalogue.BUNDLED)
+    catalogue.save("KB1", Patch(os="windows", build=1, ubr=2, files=[{"name": "kb1.msu"}]))
+    monkeypatch.setattr(catalogue, "BUNDLED", catalogue.OWN.rename(tmp_path / "bundled"))
     assert "not pinned" in patch("list")
     with pytest.raises(InputError, match=r"kb1\.msu has no SHA-256.*patchlab patch add"):
         cache.fill(catalogue.load()["KB1"])

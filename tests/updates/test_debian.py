@@ -25,7 +25,7 @@ def kernel(abi, version):
 
 
 def contents():
-    own = catalogue.load([catalogue.OWN])
+    own = {name: patch for file in catalogue.OWN.glob("*") for name, patch in catalogue.read(file).items()}
     return {name: ([file.package for file in patch.files], patch.requires) for name, patch in own.items()}
 
 

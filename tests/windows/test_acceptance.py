@@ -170,15 +170,20 @@ def test_the_file_names_no_host_account_or_disk(tmp_path):
 
 def test_expiry_is_warned_of_a_month_ahead_for_each_install(tmp_path, monkeypatch):
     monkeypatch.setenv("PATCHLAB_CACHE", str(tmp_path))
+
+    def warnings(today):
+        monkeypatch.setattr(expiry, "_today", lambda: today)
+        return expiry.warnings("bench")
+
     expiry.remember("bench", {"os.family": "linux"})
     assert list(expiry.warnings("bench")) == []
     server = {"os.build": 14393, "boot.activation": "licensed", "boot.activation_expires": "2018-07-01"}
     expiry.remember("bench", server)
     expiry.remember("bench", {"boot.activation": "licensed", "boot.evaluation_expires": "2018-09-01"})
-    assert list(expiry.warnings("bench", date(2018, 5, 31))) == []
-    (warning,) = expiry.warnings("bench", date(2018, 6, 1))
+    assert list(warnings(date(2018, 5, 31))) == []
+    (warning,) = warnings(date(2018, 6, 1))
     assert "its activation ends on 2018-07-01" in warning
     expiry.remember("bench", server | {"boot.activation": "notification", "boot.activation_expires": None})
-    first, second = expiry.warnings("bench", date(2018, 9, 2))
+    first, second = warnings(date(2018, 9, 2))
     assert "not activated (notification)" in first
     assert "its evaluation ended on 2018-09-01" in second

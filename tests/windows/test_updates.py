@@ -26,7 +26,7 @@ def steps(host):
 )
 def test_each_bundled_update_installs_once(windows, cache, name, image):
     host = windows(image)
-    entry = catalogue.load([catalogue.BUNDLED])[name].model_dump(mode="json")
+    entry = catalogue.load()[name].model_dump(mode="json")
     entry["files"][0]["sha256"] = files.update(cache, name)["files"][0]["sha256"]
     assert install(host, cache, **{name: entry})["changed"]
     assert install(host, cache, **{name: entry}) == {"changed": False}

@@ -10,19 +10,24 @@ from debian.debian_support import Version
 from pydantic import ValidationError
 
 from patchlab.errors import LabError
-from patchlab.patches.model import Patch, PatchFile, kernel_in
+from patchlab.patches.model import Patch, kernel_of
 from patchlab.updates.apt import Apt, AptError, Versions
 from patchlab.updates.rings import rings
 from patchlab_analysis.errors import first_mistake
 
 
 def updates(
-    apt: Apt, installed: Versions, on_some: Versions, known: Mapping[str, Patch], taken: Collection[str]
+    apt: Apt,
+    on_all: Mapping[str, str],
+    on_some: Mapping[str, str],
+    known: Mapping[str, Patch],
+    taken: Collection[str],
 ) -> dict[str, Patch]:
     """What is newer than `known` and than the packages of all hosts or of some, prerequisites first."""
+    installed = _parsed(on_all)
     patched = _newer(known.values(), installed)
     apt.assume(installed, patched)
-    offers, needs = _upgrades(apt, {**installed, **patched}, on_some)
+    offers, needs = _upgrades(apt, installed | patched, _parsed(on_some))
     entry_of = {file.package: name for name, patch in known.items() for file in patch.files if file.package}
     entries, urls = dict(known), apt.urls({name: Version(each["Version"]) for name, each in offers.items()})
     for group in _groups(offers, needs):
@@ -35,10 +40,10 @@ def updates(
 
 
 def obstacles(
-    apt: Apt, installed: Versions, on_some: Versions, known: Mapping[str, Patch], new: Mapping[str, Patch]
+    apt: Apt, on_all: Mapping[str, str], known: Mapping[str, Patch], new: Mapping[str, Patch]
 ) -> dict[str, str]:
     """Why any of the new updates cannot be installed on top of those before it."""
-    found, before = {}, list(known.values())
+    found, before, installed = {}, list(known.values()), _parsed(on_all)
 
     def attempt(names: list[str]) -> None:
         """Many at a time, since each call of apt reads the whole index."""
@@ -55,19 +60,13 @@ def obstacles(
     if new:
         attempt(list(new))
     for name, patch in new.items():
-        if why := on_some_hosts_only(patch, on_some):
-            found[name] = why
         if kernel := _newest_kernel(installed.keys() & {file.package for file in patch.files}):
             found[name] = f"{kernel} would replace the hosts' own kernel, which is their way back"
     return found
 
 
-def on_some_hosts_only(patch: Patch, on_some: Mapping[str, object]) -> str | None:
-    order, have = patch.platform.version_key, {name: str(version) for name, version in on_some.items()}
-    versions = {str(file.package): str(file.version) for file in patch.files if file.package in have}
-    if uneven := [name for name, version in versions.items() if order(version) > order(have[name])]:
-        return f"only some hosts have {', '.join(uneven)}. Give unlike hosts a folder each, with --limit"
-    return None
+def _parsed(versions: Mapping[str, str]) -> dict[str, Version]:
+    return {name: Version(version) for name, version in versions.items()}
 
 
 def _newer(patches: Iterable[Patch], installed: Versions) -> dict[str, Version]:
@@ -97,7 +96,7 @@ def _upgrades(
             take(set().union(*needs.values()) - offers.keys(), current)
 
     anywhere = {**on_some, **current}
-    take([name for name in anywhere if not _kernel_of(name)], anywhere)
+    take([name for name in anywhere if not kernel_of(name)], anywhere)
     # An update of an older kernel would make that the one that boots.
     if kernel := _newest_kernel([*anywhere, *offers]):
         take({kernel} - offers.keys(), anywhere)
@@ -116,10 +115,7 @@ def _groups(offers: dict[str, Packages], needs: dict[str, set[str]]) -> list[lis
             }:
                 edges.get(exact, set()).add(name)
     groups = rings(sorted(offers, key=lambda name: (name != offers[name].source, name)), edges)
-    return [
-        groups[reached]
-        for reached in sorted(groups, key=lambda reached: (len(reached), min(groups[reached])))
-    ]
+    return [groups[key] for key in sorted(groups, key=lambda reached: (len(reached), min(groups[reached])))]
 
 
 def _name(offer: Packages, taken: Collection[str]) -> str:
@@ -133,7 +129,7 @@ def _entry(offers: dict[str, Packages], urls: dict[str, str], requires: set[str]
         "os": "linux",
         "description": ", ".join(f"{name} {offer['Version']}" for name, offer in offers.items()),
         "requires": sorted(requires),
-        "kernel": kernel and _kernel_of(kernel),
+        "kernel": kernel and kernel_of(kernel),
         "files": [
             {"package": name, "version": own["Version"], "sha256": own.get("SHA256"), "url": urls[name]}
             for name, own in offers.items()
@@ -145,9 +141,5 @@ def _entry(offers: dict[str, Packages], urls: dict[str, str], requires: set[str]
         raise LabError(f"the index's entry for {', '.join(offers)}: {first_mistake(error)}") from None
 
 
-def _kernel_of(package: str) -> str | None:
-    return kernel_in([PatchFile.model_construct(name=package, package=package)])
-
-
 def _newest_kernel(packages: Iterable[str]) -> str | None:
-    return max(filter(_kernel_of, packages), key=lambda name: Version(_kernel_of(name)), default=None)
+    return max(filter(kernel_of, packages), key=lambda name: Version(kernel_of(name)), default=None)
