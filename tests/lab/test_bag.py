@@ -15,7 +15,7 @@ def test_a_sealed_archive_is_a_valid_bag(archive):
     opened = bagit.Bag(str(archive.root))
     assert opened.validate()
     assert opened.version_info == (1, 0)
-    assert bag.damage(archive) == []
+    assert bag.audit(archive) == []
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_a_sealed_archive_is_a_valid_bag(archive):
 )
 def test_damage_is_named(archive, harm, message):
     harm(archive)
-    assert bag.damage(archive) == [message]
+    assert bag.audit(archive) == [message]
 
 
 def test_any_name_gets_a_safe_folder_of_its_own():

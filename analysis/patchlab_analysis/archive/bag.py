@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from posixpath import basename
@@ -13,10 +14,13 @@ from patchlab_analysis.records.folder import Archive
 
 MANIFEST, TAG_MANIFEST = "manifest-sha256.txt", "tagmanifest-sha256.txt"
 _INFO = "bag-info.txt"
+_TAGS = {MANIFEST, _INFO, "bagit.txt"}  # What the tag manifest lists.
 SIGNATURE = "signature.sig"  # Of the tag manifest, which therefore cannot list it.
 _DECLARATION = "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n"
 # Where a kill can leave a half-written record. Elsewhere, such a name may be that of a user's file.
 _OF_RECORDS = (".", "data", "data/endings", "data/inputs", "data/inputs/images")
+
+_Files = dict[str, os.DirEntry[str]]  # By the name that a manifest gives each. Far quicker than paths.
 
 
 def is_litter(name: str) -> bool:
@@ -29,8 +33,8 @@ def seal(archive: Archive, info: Mapping[str, str], private: Path | None = None)
 
     `private` is left out, and deleted once nothing is left to write.
     """
-    for file in [file for file in _walk(archive.root) if is_litter(file.name)]:
-        file.unlink()
+    for litter in [Path(file) for _, file in _walk(archive.root) if is_litter(file.name)]:
+        litter.unlink()
     for folder in _OF_RECORDS:
         for partial in (archive.root / folder).glob(f"*{PARTIAL}"):
             partial.unlink()
@@ -59,49 +63,66 @@ def seal(archive: Archive, info: Mapping[str, str], private: Path | None = None)
         flush(archive.root)
 
 
-def damage(archive: Archive) -> list[str]:
-    """How a sealed archive differs from its manifests. `bagit` takes several times as long to say."""
-    tags = {file.name: file for file in archive.root.iterdir() if file.is_file()}
-    if absent := [name for name in (MANIFEST, TAG_MANIFEST) if name not in tags]:
-        return [f"{name} is missing" for name in absent]
-    data, listed = payload(archive), listed_in(tags[MANIFEST]) | listed_in(tags[TAG_MANIFEST])
-    # Only files found in the archive are opened, whatever paths a manifest names.
-    files, packed = data | tags, archive.left_packed
-    changed = [name for name in listed if name in files and _differs(files[name], listed[name])]
-    if any(_gained_crlf(files[name], listed[name]) for name in changed):
-        return ["its line ends were changed to CRLF, as by Git or FTP. Copy it as binary, or send it packed"]
-    return [
-        *(f"{name} is missing" for name in listed if name not in files and name not in packed),
-        *(f"{name} has changed" for name in changed),
-        *(f"{name} has changed" for name in listed if packed.get(name, listed[name]) != listed[name]),
-        *(f"{name} was added" for name in (*data, *packed) if name not in listed),
-    ]
-
-
 def audit(archive: Archive) -> list[str]:
-    """Like `damage`, for an archive from elsewhere: the tag manifest must vouch for all that is in it."""
-    start = len(archive.root.parts)
-    entries = {"/".join(path.parts[start:]): path for path in contents(archive)}
-    if odd := [name for name, path in entries.items() if path.is_symlink() or not path.is_file()]:
+    """How an archive differs from its seal, which must vouch for all that is in it. `bagit` is far slower."""
+    files = _files(archive)
+    if odd := [name for name, file in files.items() if not file.is_file(follow_symlinks=False)]:
         return [f"{name} is a link or a special file" for name in odd]
     if not archive.sealed:
         return ["bagit.txt is missing: the run is unfinished, or its seal was removed"]
-    if found := damage(archive):
-        return found
-    tags = {name for name in entries if not name.startswith("data/")} - {TAG_MANIFEST, SIGNATURE}
-    sealed = {MANIFEST, _INFO, "bagit.txt"}
-    found += [f"{name} was added" for name in sorted(tags - sealed)]
-    unlisted = sealed - listed_in(archive.root / TAG_MANIFEST).keys()
-    found += [f"{name} is not in {TAG_MANIFEST}" for name in sorted(unlisted)]
-    return found
+    if absent := [name for name in (MANIFEST, TAG_MANIFEST) if name not in files]:
+        return [f"{name} is missing" for name in absent]
+    listed_tags = listed_in(archive.root / TAG_MANIFEST)
+    if damage := _damage(files, archive.left_packed, listed_in(archive.root / MANIFEST) | listed_tags):
+        return damage
+    tags = {name for name in files if not name.startswith("data/")} - {TAG_MANIFEST, SIGNATURE}
+    return [
+        *(f"{name} was added" for name in sorted(tags - _TAGS)),
+        *(f"{name} is not in {TAG_MANIFEST}" for name in sorted(_TAGS - listed_tags.keys())),
+    ]
+
+
+def _damage(files: _Files, left_packed: dict[str, str], listed: dict[str, str]) -> list[str]:
+    # Only files found in the archive are opened, whatever paths a manifest names.
+    found = {name: sha256_of(Path(files[name])) for name in listed if name in files} | left_packed
+    changed = [name for name in listed if name in found and found[name] != listed[name]]
+    if any(_gained_crlf(Path(files[name]), listed[name]) for name in changed if name in files):
+        return ["its line ends were changed to CRLF, as by Git or FTP. Copy it as binary, or send it packed"]
+    added = [name for name in (*files, *left_packed) if name.startswith("data/") and name not in listed]
+    return [
+        *(f"{name} is missing" for name in listed if name not in found),
+        *(f"{name} has changed" for name in changed),
+        *(f"{name} was added" for name in added),
+    ]
 
 
 def contents(archive: Archive) -> list[Path]:
+    return list(map(Path, _files(archive).values()))
+
+
+def payload(archive: Archive) -> dict[str, Path]:
+    """By the name that the manifest gives each file."""
+    files = {name: Path(file) for name, file in _walk(archive.data, "data/") if not is_litter(file.name)}
+    return dict(sorted(files.items()))
+
+
+def _files(archive: Archive) -> _Files:
     """Every file, but for what a killed `sign` left. Once there is a signature, nothing is excused."""
-    unsigned = not (archive.root / SIGNATURE).exists()
-    excused = set(archive.root.glob(f".{SIGNATURE}.*{PARTIAL}")) if unsigned else set()
-    files = (file for file in _walk(archive.root) if file not in excused and not is_litter(file.name))
-    return sorted(files, key=lambda file: file.parts)
+    files = {name: file for name, file in _walk(archive.root) if not is_litter(file.name)}
+    if SIGNATURE not in files:
+        for partial in archive.root.glob(f".{SIGNATURE}.*{PARTIAL}"):
+            files.pop(partial.name, None)
+    return files
+
+
+def _walk(folder: os.PathLike[str], prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """All but folders, in order. No link is entered, nor a folder that cannot be read."""
+    with suppress(OSError):
+        for each in sorted(os.scandir(folder), key=lambda each: each.name):
+            if each.is_dir(follow_symlinks=False):
+                yield from _walk(each, f"{prefix}{each.name}/")
+            else:
+                yield prefix + each.name, each
 
 
 def info(archive: Archive) -> dict[str, str]:
@@ -109,21 +130,6 @@ def info(archive: Archive) -> dict[str, str]:
     if len({label.strip().lower() for label, _, _ in rows}) < len(rows):
         raise InputError(f"{_INFO} states a label twice")
     return {label: text.strip() for label, _, text in rows}
-
-
-def _walk(top: Path) -> Iterator[Path]:
-    """All but folders."""
-    for folder, subfolders, names in os.walk(top):
-        here = Path(folder)
-        links = [name for name in subfolders if (here / name).is_symlink()]  # The walk does not enter these.
-        yield from (here / name for name in names + links)
-
-
-def payload(archive: Archive) -> dict[str, Path]:
-    """By the name that the manifest gives each file."""
-    start = len(archive.root.parts)
-    files = (file for file in _walk(archive.data) if not is_litter(file.name))
-    return dict(sorted(("/".join(file.parts[start:]), file) for file in files))
 
 
 def listed_in(manifest: Path) -> dict[str, str]:
@@ -139,9 +145,5 @@ def _lines(file: Path) -> list[str]:
     return [line for line in file.read_text("utf-8", "replace").split("\n") if line]
 
 
-def _differs(file: Path, sha256: str) -> bool:
-    return not file.is_file() or sha256_of(file) != sha256
-
-
 def _gained_crlf(file: Path, sha256: str) -> bool:
-    return file.is_file() and hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest() == sha256
+    return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest() == sha256
