@@ -15,7 +15,7 @@ from patchlab_analysis import stats
 from patchlab_analysis.archive import content
 from patchlab_analysis.archive.checked import load_checked, objections
 from patchlab_analysis.archive.corrections import CORRECTIONS
-from patchlab_analysis.archive.evidence import UNFINISHED, load
+from patchlab_analysis.archive.evidence import UNFINISHED, Evidence
 from patchlab_analysis.audit import packing
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
@@ -93,20 +93,27 @@ class _Results(BaseModel):
 
 
 @contextmanager
-def trusted(path: Path, *, with_raw: bool) -> Iterator[Archive]:
-    """The only way by which an archive gets into the store or the index."""
-    left_packed: dict[str, str] = {}
-    with packing.opened(path, None if with_raw else left_packed) as folder:
-        if folder.is_file():
-            raise InputError(f"{path}: it is damaged, or no packed archive")
-        archive = Archive(folder, left_packed)
-        if archive.run().explains:
-            raise InputError(f"{path}: it holds profiles, and a history is of measurements")
-        if not archive.sealed:
-            raise InputError(f"{path}: bagit.txt is missing. {UNFINISHED}")
-        if reasons := load_checked(folder).distrust if with_raw else objections(archive):
-            raise InputError(f"{path}: {name_some(reasons, '; ')}")
-        yield archive
+def trusted(path: Path) -> Iterator[Evidence]:
+    """An archive whose raw output bears out its results. Only such a one gets into the store."""
+    with packing.opened(path) as folder:
+        _require_measurements(path, Archive(folder))
+        evidence = load_checked(folder)
+        _refuse(path, evidence.distrust)
+        yield evidence
+
+
+def _require_measurements(path: Path, archive: Archive) -> None:
+    if archive.root.is_file():
+        raise InputError(f"{path}: it is damaged, or no packed archive")
+    if archive.run().explains:
+        raise InputError(f"{path}: it holds profiles, and a history is of measurements")
+    if not archive.sealed:
+        raise InputError(f"{path}: bagit.txt is missing. {UNFINISHED}")
+
+
+def _refuse(path: Path, reasons: list[str]) -> None:
+    if reasons:
+        raise InputError(f"{path}: {name_some(reasons, '; ')}")
 
 
 def report_place(name: str) -> str:
@@ -117,7 +124,11 @@ def report_place(name: str) -> str:
 def read(path: Path, pages: Path) -> HistoryEntry:
     """It also puts the run's report into the folder `pages`."""
     shutil.rmtree(pages, ignore_errors=True)
-    with trusted(path, with_raw=False) as archive:
+    left_packed: dict[str, str] = {}
+    with packing.opened(path, left_packed) as folder:
+        archive = Archive(folder, left_packed)
+        _require_measurements(path, archive)
+        _refuse(path, objections(archive))
         run, machines, sealed = archive.run(), _machines(archive), _sealed_report(archive)
         contents = content.digests(archive)
         if sealed:
@@ -172,8 +183,7 @@ def _sealed_report(archive: Archive) -> _Report | None:
 
 
 def _derived_report(path: Path, pages: Path) -> _Report:
-    with trusted(path, with_raw=True) as archive:
-        evidence = load(archive.root)
+    with trusted(path) as evidence:
         write([(evidence, analysis := stats.analyse(evidence.dataset))], pages, ["html"])
     return _Report.model_validate_json(documents.dumps(documents.analysis(analysis)))
 

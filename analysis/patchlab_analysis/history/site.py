@@ -82,10 +82,8 @@ def _series(anchor: str, points: list[Point], found: list[Trend]) -> Series:
     chart = Chart.of(
         Panel("", "", points[-1].unit, dict(zip(LINES, levels, strict=True)), ticks, _LEAST_SPAN)
     )
-    across, run_at = (
-        {when: chart.across(time) for when, time in times.items()},
-        {p.started: p for p in points},
-    )
+    across = {when: chart.across(time) for when, time in times.items()}
+    run_at = {point.started: point for point in points}
     states = zip(points, pairwise([points[0].baseline_state, *(p.state for p in points)]), strict=True)
     return Series(
         anchor,

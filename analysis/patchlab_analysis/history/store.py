@@ -57,13 +57,10 @@ class Store:
 
     def add(self, path: Path) -> tuple[str, bool]:
         """Return the archive's name in the store, and whether it is new there."""
-        with (
-            trusted(path, with_raw=True) as archive,
-            tempfile.TemporaryDirectory(prefix="patchlab-") as private,
-        ):
-            name = packing.name_of(archive.run()) + packing.SUFFIX
+        with trusted(path) as evidence, tempfile.TemporaryDirectory(prefix="patchlab-") as private:
+            name = packing.name_of(evidence.run) + packing.SUFFIX
             packed = Path(private, name)
-            packing.pack(archive, packed)
+            packing.pack(evidence.archive, packed)
             is_new = self._create(packed, name)
             if self.is_local:  # Not before: another process may be adding the same archive.
                 drop_partials(Path(self.root), name)
