@@ -1,8 +1,10 @@
 import json
+from dataclasses import replace
 
 import pytest
 
-from patchlab_analysis import gate
+from patchlab_analysis import compare, gate, stats
+from patchlab_analysis.errors import InputError
 from tests.evidence.builder import ARMS, CELL, Builder, build, cell
 
 
@@ -41,6 +43,20 @@ def test_the_worst_archive_counts_and_is_named(tmp_path):
 def test_tolerance_is_a_percentage(patchlab, tmp_path, tolerance, status):
     archive = build(tmp_path, effect=-0.02, rounds=4, noise=0.002, tolerance=0.01)
     assert patchlab("gate", archive, "--tolerance", tolerance).exit_code == status
+
+
+@pytest.mark.parametrize("tolerance", [5, -0.01, float("nan")])
+def test_an_analysis_is_not_let_through_by_a_tolerance_that_is_no_fraction(tmp_path, tolerance):
+    with pytest.raises(InputError, match="at least 0% and below 100%"):
+        gate(compare(build(tmp_path, noise=0.2)), tolerance=tolerance)
+
+
+@pytest.mark.parametrize(("tolerance", "passes"), [(None, True), (0.04, True), (0.01, False)])
+def test_an_analysis_is_within_tolerance_only_if_it_passes(tmp_path, tolerance, passes):
+    dataset = compare(build(tmp_path, effect=-0.02, rounds=8, noise=0.002)).dataset
+    analysis = stats.analyse(replace(dataset, design=replace(dataset.design, method=2)))
+    decision = gate(analysis, tolerance=tolerance)
+    assert (decision.passed, decision.analyses[0].comparisons[0].within_tolerance) == (passes, passes)
 
 
 def test_a_confounded_result_passes_only_when_accepted(patchlab, tmp_path):

@@ -37,10 +37,12 @@ def gate(
     """
     if not archives:
         raise InputError("There is no archive to judge.")
+    if tolerance is not None and not 0 <= tolerance < 1:
+        raise InputError(f"The tolerance must be at least 0% and below 100%, not {100 * tolerance:g}%.")
     decisions = []
     for archive in archives:
         if isinstance(archive, Analysis):
-            decisions.append(_judge(archive, tolerance, accept_confounded))
+            decisions.append(_judge(_with_tolerance(archive, tolerance), accept_confounded))
             continue
         decision = _decide(Path(archive), tolerance, accept_confounded)
         prefix = f"{archive}: " if len(archives) > 1 and decision.analyses else ""
@@ -54,11 +56,19 @@ def gate(
     )
 
 
-def _judge(analysis: Analysis, tolerance: float | None, accept_confounded: bool) -> Decision:
-    dataset = analysis.dataset
-    if tolerance is not None:
-        design = replace(dataset.design, tolerance=tolerance)
-        analysis = replace(analysis, dataset=replace(dataset, design=design))
+def _with_tolerance(analysis: Analysis, tolerance: float | None) -> Analysis:
+    """A cell that was within the analysis's own tolerance may not be within this one."""
+    if tolerance is None:
+        return analysis
+    dataset = replace(analysis.dataset, design=replace(analysis.dataset.design, tolerance=tolerance))
+    comparisons = [
+        c if stats.tolerated(c.worst_case, c.better, tolerance) else replace(c, within_tolerance=False)
+        for c in analysis.comparisons
+    ]
+    return replace(analysis, dataset=dataset, comparisons=comparisons)
+
+
+def _judge(analysis: Analysis, accept_confounded: bool) -> Decision:
     result = stats.gate([analysis], accept_confounded)
     return Decision(result.outcome, result.reasons, [analysis])
 
@@ -72,7 +82,7 @@ def _decide(path: Path, tolerance: float | None, accept_confounded: bool) -> Dec
         evidence.dataset.design = replace(evidence.dataset.design, tolerance=tolerance)
     analysis = stats.analyse(evidence.dataset)
     failed = sum(boot.status == "failed" for boot in evidence.boots)
-    decision = replace(_judge(analysis, None, accept_confounded), failed_boots=failed)
+    decision = replace(_judge(analysis, accept_confounded), failed_boots=failed)
     if evidence.finished:
         return decision
     # Without a seal nothing shows that the files are the run's, and deleting one must not soften the outcome.
