@@ -35,17 +35,10 @@ class Changes:
             state[key][item] = wanted[key].get(item)
         stated = {key: {k: v for k, v in items.items() if v is not None} for key, items in state.items()}
         withheld = [name for name in self.base.patches.withheld if name not in self.patches]
-        return (
-            self.plain
-            | stated
-            | {
-                "kernel_arguments": [word for words in stated["kernel_arguments"].values() for word in words],
-                "patches": {
-                    "applied": [*self.trial.applied(self.trial.baseline), *self.patches[:count]],
-                    "withheld": withheld + self.patches[count:],
-                },
-            }
-        )
+        arguments = [word for words in stated["kernel_arguments"].values() for word in words]
+        applied = [*self.trial.applied(self.trial.baseline), *self.patches[:count]]
+        patches = {"applied": applied, "withheld": withheld + self.patches[count:]}
+        return self.plain | stated | {"kernel_arguments": arguments, "patches": patches}
 
 
 def _state(arm: Arm) -> dict[str, dict[str, Any]]:
@@ -61,9 +54,8 @@ def _differences(base: Arm, arm: Arm) -> Iterator[_Change]:
     typed = {name: word for word in arm.kernel_arguments for name in switches_in(word)}
     for key in KEYS:
         # `all: off` overrules the other switches, so it comes after them, and goes before them.
-        for item in sorted(
-            after[key] | before[key], key=lambda item: (item == "all") * (1 - 2 * (item not in after[key]))
-        ):
+        place = {"all": 1 if "all" in after[key] else -1}
+        for item in sorted(after[key] | before[key], key=lambda item: place.get(item, 0)):
             old, new = before[key].get(item), after[key].get(item)
             if old != new:
                 name = f"without {_named(item, old)}" if new is None else _named(item, new)

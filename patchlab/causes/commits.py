@@ -36,15 +36,8 @@ class Commits:
         if not (good and dots and bad):
             raise InputError(f"--git {span}: write the good commit and the bad one, such as v1.0..main")
         good, bad = (self._commit(name) for name in (good, bad))
-        listing = (
-            "log",
-            "--first-parent",
-            "--ancestry-path",
-            "--reverse",
-            "--format=%H %s",
-            f"{good}..{bad}",
-        )
-        if not (lines := call("git", "-C", repository, *listing).splitlines()):
+        listing = ("log", "--first-parent", "--ancestry-path", "--reverse", "--format=%H %s")
+        if not (lines := self._git(*listing, f"{good}..{bad}").splitlines()):
             raise InputError(f"--git {span}: the second commit does not descend from the first")
         self.commits = [good, *(line.split()[0] for line in lines)]
         self.names = [
@@ -63,17 +56,12 @@ class Commits:
         applied = [*self.applied, *([self._patch(commit, packages)] if packages else [])]
         return self.plain | {"programs": programs, "patches": {"applied": applied}}
 
+    def _git(self, *arguments: str) -> str:
+        return call("git", "-C", self.repository, *arguments)
+
     def _commit(self, name: str) -> str:
         try:
-            return call(
-                "git",
-                "-C",
-                self.repository,
-                "rev-parse",
-                "--verify",
-                "--end-of-options",
-                f"{name}^{{commit}}",
-            ).strip()
+            return self._git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").strip()
         except LabError as error:
             raise InputError(f"{self.repository} has no commit {name}: {error}") from None
 

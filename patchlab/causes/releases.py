@@ -33,11 +33,8 @@ class Releases:
             with atomic_write(file) as partial:
                 partial.write_text(catalogue.dump(_between(trial, last, main)), encoding="utf-8")
         self.catalogue = catalogue.read(file) | {name: last}
-        self.names = [
-            f"{each.package} {each.version}"
-            for each in (_like(main, last, p) for p in self.catalogue.values())
-            if each
-        ]
+        files = filter(None, (_like(main, last, patch) for patch in self.catalogue.values()))
+        self.names = [f"{each.package} {each.version}" for each in files]
 
     def arm(self, count: int) -> Plain:
         """What the last release requires is in every state, so that its cost is not put on the first."""

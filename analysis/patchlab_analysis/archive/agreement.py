@@ -84,10 +84,8 @@ def _deciding(study: dict[str, Any], run: RunRecord) -> Iterator[tuple[Key, Any]
     if not run.null:
         yield ("arms",), list(study["arms"])
         for name, arm in study["arms"].items():
-            yield (
-                ("arms", name, "one_way"),
-                TypeAdapter(bool).validate_python((arm or {}).get("one_way", False)),
-            )
+            one_way = (arm or {}).get("one_way", False)
+            yield ("arms", name, "one_way"), TypeAdapter(bool).validate_python(one_way)
     for cell in run.cells:  # Only a command's direction is the study's to say. Readers know the others.
         if (rule := figure_rule(study, cell)) is None:
             continue

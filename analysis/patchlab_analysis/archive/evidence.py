@@ -65,7 +65,7 @@ def load(
         reader = HostReader(archive, run, record, boots, evidence.dataset)
         reader.read(evidence.finished)
         evidence.devices |= reader.devices
-        evidence.mended += reader.mended
+        evidence.mended += dict.fromkeys(reader.mended)
         evidence.differences += reader.differences
         evidence.installs[record.name], evidence.peaks[record.name] = reader.installs(), reader.peaks
     evidence.dataset.faults += wrong_way(archive, run, evidence.dataset)

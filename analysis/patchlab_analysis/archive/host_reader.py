@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 
-from patchlab_analysis.archive import corrections, matching, switches
+from patchlab_analysis.archive import matching, switches
 from patchlab_analysis.archive.boots import (
     Failures,
-    Rounds,
     boot_faults,
     cell_faults,
     lost_boots,
     unmeasured_arms,
     usable_rounds,
 )
-from patchlab_analysis.archive.figures import BootFigures, search
-from patchlab_analysis.archive.matching import FactDifference
+from patchlab_analysis.archive.corrections import NOT_THE_DRIVES, Correction, not_the_drives, one_arm_fails
+from patchlab_analysis.archive.figures import BootFigures, Figures, search
 from patchlab_analysis.dataset import Dataset, Fault, Metric, Sample
 from patchlab_analysis.records.devices import Devices, device_facts, device_notes, read_devices
 from patchlab_analysis.records.folder import Archive
@@ -27,10 +26,12 @@ class HostReader:
         self, archive: Archive, run: RunRecord, host: HostRecord, boots: list[BootRecord], dataset: Dataset
     ) -> None:
         self.archive, self.host, self.dataset = archive, host, dataset
-        self.inert = switches.not_applicable(run, [boot for boot in boots if boot.host == host.name])
-        self.run = run.model_copy(update={"arms": [arm for arm in run.arms if arm.name not in self.inert]})
-        self.boots = [boot for boot in boots if boot.host == host.name and boot.arm not in self.inert]
-        self.rounds: Rounds = usable_rounds(self.run, self.boots)
+        boots = [boot for boot in boots if boot.host == host.name]
+        self.inert = switches.not_applicable(run, boots)
+        self.arms = {arm.name: arm for arm in run.arms if arm.name not in self.inert}
+        self.run = run.model_copy(update={"arms": list(self.arms.values())})
+        self.boots = [boot for boot in boots if boot.arm in self.arms]
+        self.rounds = usable_rounds(self.run, self.boots)
         self.used = [boot for arms in self.rounds.values() for boot in arms.values()]
         self.cells = {cell.id: cell for cell in self.run.cells if not cell.parts}
         self.scores = [cell for cell in self.run.cells if cell.parts]
@@ -39,15 +40,15 @@ class HostReader:
         self.failures: dict[str, Failures] = defaultdict(lambda: defaultdict(list))
         self.not_the_drives: dict[str, Failures] = defaultdict(lambda: defaultdict(list))
         self.devices: dict[tuple[str, int, str], Devices] = {}
-        self.differences: list[FactDifference] = []
-        self.mended: dict[corrections.Correction, None] = {}
+        self.differences: list[matching.FactDifference] = []
+        self.mended: list[Correction] = []
         self.peaks: dict[str, str] = {}
 
     def read(self, finished: bool) -> None:
         self.dataset.not_applicable |= {(self.host.name, arm): why for arm, why in self.inert.items()}
         self.dataset.faults += boot_faults(self.run, self.host, self.boots)
         self.dataset.faults += unmeasured_arms(self.run, self.host.name, self.boots, self.rounds)
-        self.dataset.faults += corrections.one_arm_fails(self.run, self.host.name, self.boots)
+        self.dataset.faults += one_arm_fails(self.run, self.host.name, self.boots)
         for text in lost_boots(self.run, self.boots, finished):
             self._note(text)
         self._find_peaks()
@@ -57,17 +58,15 @@ class HostReader:
         for cell, arms in self.failures.items():
             self.dataset.faults += cell_faults(self.run, self.host.name, cell, arms)
         for cell, arms in self.not_the_drives.items():
-            for fault in cell_faults(self.run, self.host.name, cell, arms):
-                self.dataset.faults.append(
-                    corrections.Correction(**vars(fault), name=corrections.NOT_THE_DRIVES)
-                )
+            faults = cell_faults(self.run, self.host.name, cell, arms)
+            self.dataset.faults += (Correction(**vars(fault), name=NOT_THE_DRIVES) for fault in faults)
         for text, boots in self.remarks.items():
             self._note(f"{text} ({self._which(boots)})")
 
     def installs(self) -> dict[str, int]:
         """How many stand behind each arm."""
         found = {(boot.arm, boot.before.get(matching.INSTALL_ID)) for boot in self.used}
-        return {arm.name: sum(name == arm.name for name, _ in found) for arm in self.run.arms}
+        return {arm: sum(name == arm for name, _ in found) for arm in self.arms}
 
     def _note(self, text: str) -> None:
         self.dataset.notes.append(f"{self.host.name}: {text}")
@@ -96,34 +95,24 @@ class HostReader:
         devices = self.devices[boot.host, boot.round, boot.arm] = read_devices(folder)
         measured = [self.cells[cell] for cell in dict.fromkeys(boot.cells) if cell in self.cells]
         found = BootFigures(folder, measured, self.scores)
-        (arm,) = (arm for arm in self.run.arms if arm.name == boot.arm)
-        notes = [
-            *device_notes(devices),
-            *found.notes,
-            *_noise_notes(boot),
-            *switches.idle_switches(arm, boot),
-        ]
-        for text in dict.fromkeys(notes):
+        idle = switches.idle_switches(self.arms[boot.arm], boot)
+        for text in dict.fromkeys([*device_notes(devices), *found.notes, *_noise_notes(boot), *idle]):
             self.remarks[text].append(boot)
         for cell, name in found.mended:
-            self.mended[corrections.Correction(boot.host, None, cell, f"{cell} has other figures", name)] = (
-                None
-            )
+            self.mended.append(Correction(boot.host, None, cell, f"{cell} has other figures", name))
         for cell, reason in found.failures.items():
             self.failures[cell][boot.arm].append((boot.round, reason))
         for record in (each for each in [*measured, *self.scores] if each.id in found.figures):
-            if record.device in devices and (
-                why := corrections.not_the_drives(record, devices[record.device])
-            ):
+            if record.device in devices and (why := not_the_drives(record, devices[record.device])):
                 self.not_the_drives[record.id][boot.arm].append((boot.round, why))
-        for cell, figures in found.figures.items():
-            metrics = self.dataset.cells[cell].metrics
-            for metric, figure in figures.items():
-                if metric not in metrics or not metrics[metric].unit:
-                    metrics[metric] = Metric(figure.unit, metrics.get(metric, figure).better, figure.step)
-                self.dataset.samples.append(
-                    Sample(boot.host, boot.round, boot.arm, cell, metric, figure.value)
-                )
+            self._add_samples(boot, record.id, found.figures[record.id])
+
+    def _add_samples(self, boot: BootRecord, cell: str, figures: Figures) -> None:
+        metrics = self.dataset.cells[cell].metrics
+        for metric, figure in figures.items():
+            if metric not in metrics or not metrics[metric].unit:
+                metrics[metric] = Metric(figure.unit, metrics.get(metric, figure).better, figure.step)
+            self.dataset.samples.append(Sample(boot.host, boot.round, boot.arm, cell, metric, figure.value))
 
     def _facts(self, boot: BootRecord) -> Facts:
         return _facts_to_match(boot, self.devices[boot.host, boot.round, boot.arm])
