@@ -1,7 +1,7 @@
 ---
 DOCUMENTATION:
   module: patchlab_inspect
-  short_description: Find every reason for which a run would stop on a host
+  short_description: Find the reasons for which a run would stop on a host
   description:
     - It checks privilege, the lease, packages, Windows' licence and each device, and fails if there are C(problems).
     - It changes nothing, so it also runs in check mode.

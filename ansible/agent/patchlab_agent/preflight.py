@@ -1,4 +1,7 @@
-"""Every reason for which a run would stop on this host. It changes nothing."""
+"""The reasons for which a run would stop on this host. It changes nothing.
+
+What depends on an arm's kernel, such as a drive's driver or the memory for a RAM disk, waits for its boot.
+"""
 
 from __future__ import annotations
 
@@ -54,16 +57,17 @@ def _noted(problems: list[str]) -> Iterator[None]:
 
 
 def _check_drives(state: Path, name: str, spec: DeviceOrder, has_tools: bool) -> None:
-    from .devices import ata, purge, safety, workspace
+    from .devices import ata, block, purge, safety, workspace
 
     try:
         drives = safety.resolve({name: spec})[name]
         # The next boot first undoes what a killed run left, which is in the way until then.
-        if workspace.has_leftovers() or any(ata.has_our_password(drive, state) for drive in drives):
-            return
-        with safety.unused(drives):
-            safety.refuse_if_signed(drives)
+        is_tidy = not (workspace.has_leftovers() or any(ata.has_our_password(each, state) for each in drives))
+        if is_tidy:
+            with safety.unused(drives):
+                safety.refuse_if_signed(drives)
     except RefusedError as error:
         raise RefusedError(f"{error}. Free the drive, or correct patchlab_disks.") from error
-    if has_tools:
+    block.refuse_too_small(spec, drives)
+    if is_tidy and has_tools:
         purge.planned(spec, drives)

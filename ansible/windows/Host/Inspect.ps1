@@ -1,4 +1,4 @@
-# The preflight: every reason for which a run would stop on this host. It changes nothing.
+# The preflight: the reasons for which a run would stop on this host. It changes nothing.
 
 function Invoke-InspectAction([string]$State, $Request) {
     $checks = @(

@@ -79,10 +79,7 @@ class DriveDevice(BlockDevice):
         self._markers = markers
         self._state_folder = state
         refuse_other_driver(name, spec["driver"], drives[0].driver)
-        if self.file_size >= drives[0].size:
-            raise RefusedError(f"{drives[0]} has no room for a test file of {spec['file_size']} bytes")
-        if spec["cache_mode"] and cache_layout(drives[1].size)[2] <= 0:
-            raise RefusedError(f"{drives[1]} is too small to be a cache")
+        refuse_too_small(spec, drives)
         self._earlier = markers.peek(drives, spec)
         self._purges = purge.planned(spec, drives) if self._earlier is None else []
 
@@ -138,6 +135,13 @@ class DriveDevice(BlockDevice):
             if not found:
                 self._note(f"The drive with serial {drive.serial} reports neither temperature nor wear.")
         return readings
+
+
+def refuse_too_small(spec: DeviceOrder, drives: list[Drive]) -> None:
+    if (spec["file_size"] or 0) >= drives[0].size:
+        raise RefusedError(f"{drives[0]} has no room for a test file of {spec['file_size']} bytes")
+    if spec["cache_mode"] and cache_layout(drives[1].size)[2] <= 0:
+        raise RefusedError(f"{drives[1]} is too small to be a cache")
 
 
 def _merged(by_drive: list[Json]) -> Json:
