@@ -1,25 +1,35 @@
 """A plain table of results, as people type it and spreadsheets save it."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from patchlab_analysis import direction
 from patchlab_analysis.dataset import Cell, Dataset, Design, Metric, Sample
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.table import layout
-from patchlab_analysis.readers.table.layout import Record
+from patchlab_analysis.readers.table.layout import Subject
 from patchlab_analysis.readers.table.values import read_values
 from patchlab_analysis.results import Figure, Result, Scalar
 
 DEFAULT_METRIC = "value"
 
 
-@dataclass
-class Table:
-    samples: list[Sample] = field(default_factory=list)
-    metrics: dict[str, dict[str, Metric]] = field(default_factory=dict)  # By cell, then by name.
-    notes: list[str] = field(default_factory=list)
+@dataclass(eq=False)
+class _Series:
+    """The values of one cell and metric. A unit and a direction hold for them all."""
+
+    cell: str
+    metric: str
+    stated: dict[str, tuple[str, int]] = field(default_factory=dict)  # By column: its first text, and where.
+
+    def agree(self, subject: Subject, line: int) -> None:
+        for column, here in (("better", subject.better), ("unit", subject.unit)):
+            known, first = self.stated.setdefault(column, (here, line)) if here else (here, line)
+            if here != known and (column == "unit" or here.lower() != known.lower()):
+                conflict = f"{column} is {quoted(here)}, but {quoted(known)} on line {first}"
+                raise ContentError(f"line {line}: {conflict}: use one for each cell and metric")
 
 
 def recognises(text: str, baseline: str | None = None) -> bool:
@@ -31,7 +41,7 @@ def parse(text: str, source: str) -> list[Result]:
     table = _load(text, None)
     results: list[Result] = []
     for each in table.samples:
-        metric = table.metrics[each.cell][each.metric]
+        metric = table.cells[each.cell].metrics[each.metric]
         figures = {each.metric: Figure(each.value, metric.unit, metric.better)}
         place: dict[str, Scalar] = {"arm": each.arm, "round": each.round, "host": each.host}
         parameters: dict[str, Scalar] = {key: own for key, own in place.items() if own not in (None, "")}
@@ -41,16 +51,9 @@ def parse(text: str, source: str) -> list[Result]:
 
 
 def to_dataset(text: str, baseline: str) -> Dataset:
-    """The first metric listed for a cell is the one that decides."""
     table = _load(text, baseline)
-    arms = list(dict.fromkeys(sample.arm for sample in table.samples))
-    return Dataset(
-        design=Design(choose_baseline(arms, baseline, "table"), {arm: {} for arm in arms}),
-        hosts=list(dict.fromkeys(sample.host for sample in table.samples)),
-        cells={cell: Cell(cell, next(iter(own)), own) for cell, own in table.metrics.items()},
-        samples=table.samples,
-        notes=table.notes,
-    )
+    arms = table.design.arms
+    return replace(table, design=Design(choose_baseline(list(arms), baseline, "table"), arms))
 
 
 def choose_baseline(arms: list[str], baseline: str, holder: str) -> str:
@@ -80,60 +83,61 @@ class _Spellings(dict[str, str]):
         return self[typed]
 
 
-def _load(text: str, baseline: str | None) -> Table:
+def _load(text: str, baseline: str | None) -> Dataset:
+    """Its baseline is not yet chosen."""
     header = layout.find_header(text, baseline)
     if not header:
         wide = f", nor a column for {quoted(baseline)} and for each other arm" if baseline else ""
         raise ContentError(f"not a results table: no line names the columns {layout.USUAL}{wide}")
     arms, cells, hosts, metrics = names = [_Spellings() for _ in range(4)]
-    stated: dict[tuple[str, str], dict[str, Record]] = defaultdict(dict)  # The first row to fill in a column.
-    rows, empty = [], []
-    for record in layout.records(text, header):
-        if not record.value:
-            empty.append(str(record.line))
+    series: dict[tuple[str, str], _Series] = {}
+    places: dict[Subject, tuple[str, str, _Series]] = {}  # Host and arm.
+    lines, rounds, placed, texts, empty = [], [], [], [], []  # Columns take far less memory than rows.
+    for line, number, subject, value in layout.records(text, header):
+        if not value:
+            empty.append(str(line))
             continue
-        series = cells[record.cell], metrics[record.metric or DEFAULT_METRIC]
-        _agree(stated[series], record)
-        rows.append((record.line, record.value, *series, hosts[record.host], record.round, arms[record.arm]))
-    if not rows:
+        if subject not in places:
+            key = cells[subject.cell], metrics[subject.metric or DEFAULT_METRIC]
+            series.setdefault(key, _Series(*key)).agree(subject, line)
+            places[subject] = hosts[subject.host], arms[subject.arm], series[key]
+        lines.append(line)
+        rounds.append(number)
+        placed.append(places[subject])
+        texts.append(value)
+    if not texts:
         raise ContentError("the table has a header but no values")
-    values, notes = read_values(rows, header.delimiter)
-    table = Table(notes=notes)
-    while rows:  # Each row is let go of as it is used.
-        _, _, cell, metric, host, number, arm = rows.pop()
-        table.samples.append(Sample(host, number, arm, cell, metric, values.pop()))
-    table.samples.reverse()
+    values, notes = read_values(lines, texts, [own for _, _, own in placed], header.delimiter)
+    samples = [
+        Sample(host, number, arm, own.cell, own.metric, value)
+        for number, (host, arm, own), value in zip(rounds, placed, values, strict=True)
+    ]
     if empty:
         notes.append(f"left out for want of a value: line {name_some(list(dict.fromkeys(empty)))}")
     if header.unused:
         notes.append(f"columns not used: {', '.join(header.unused)}")
     for kind, spellings in zip(("arm", "cell", "host", "metric"), names, strict=True):
         notes += [f"the {kind} {quoted(a)} was read as {quoted(b)}" for a, b in spellings.items() if a != b]
-    _add_metrics(table, stated)
+    design = Design("", {arm: {} for arm in arms.first.values()})
+    table = Dataset(design, list(hosts.first.values()), {}, samples, notes=notes)
+    _add_cells(table, series.values())
     return table
 
 
-def _agree(first: dict[str, Record], record: Record) -> None:
-    """A unit and a direction hold for all the values of one cell and metric."""
-    for column, here in (("better", record.better), ("unit", record.unit)):
-        known = here and getattr(first.setdefault(column, record), column)
-        if here != known and (column == "unit" or here.lower() != known.lower()):
-            conflict = f"{column} is {quoted(here)}, but {quoted(known)} on line {first[column].line}"
-            raise ContentError(f"line {record.line}: {conflict}: use one for each cell and metric")
-
-
-def _add_metrics(table: Table, stated: dict[tuple[str, str], dict[str, Record]]) -> None:
+def _add_cells(table: Dataset, series: Iterable[_Series]) -> None:
+    """The first metric listed for a cell is the one that decides."""
     assumed = defaultdict(list)
-    for (cell, name), first in stated.items():
-        unit = first["unit"].unit if "unit" in first else ""
+    for each in series:
+        cell, name = each.cell, each.metric
+        unit, _ = each.stated.get("unit", ("", 0))
+        said, line = each.stated.get("better", ("", 0))
         better, reason = direction.assume(unit, name, cell)
-        if not (row := first.get("better")):
-            assumed[direction.assumption(better, reason)].append(
-                cell if name == DEFAULT_METRIC else f"{cell}, {name}"
-            )
-        elif row.better.lower() not in ("higher", "lower"):
-            raise ContentError(f"line {row.line}: better is {quoted(row.better)}: use higher or lower")
+        if not said:
+            where = cell if name == DEFAULT_METRIC else f"{cell}, {name}"
+            assumed[direction.assumption(better, reason)].append(where)
+        elif said.lower() not in ("higher", "lower"):
+            raise ContentError(f"line {line}: better is {quoted(said)}: use higher or lower")
         else:
-            better = "lower" if row.better.lower() == "lower" else "higher"
-        table.metrics.setdefault(cell, {})[name] = Metric(unit, better)
+            better = "lower" if said.lower() == "lower" else "higher"
+        table.cells.setdefault(cell, Cell(cell, name, {})).metrics[name] = Metric(unit, better)
     table.notes += [f"{name_some(where, '; ')}: {note}" for note, where in assumed.items()]

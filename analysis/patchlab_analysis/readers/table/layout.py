@@ -3,10 +3,11 @@ column for each arm."""
 
 import csv
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache, lru_cache, partial
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from patchlab_analysis.readers.errors import ContentError, quoted
@@ -34,16 +35,15 @@ DERIVED = re.compile(
 SUMMARIES = re.compile(r"(?:geo)?mean|average|avg|median|total|sum|st[d.]* ?dev|min|max", re.IGNORECASE)
 
 
-class Record(NamedTuple):
-    line: int
-    round: int | None
+class Subject(NamedTuple):
+    """What a value is of, as it was typed. The rows of a large table have few, so each is worked out once."""
+
     arm: str
     cell: str
     host: str
     metric: str
     better: str
     unit: str
-    value: str
 
 
 @dataclass
@@ -54,6 +54,10 @@ class Header:
     names: list[str]  # In lower case, and without a unit.
     arms: list[int] = field(default_factory=list)  # The columns of a wide table that are arms.
     labels: list[int] = field(default_factory=list)  # Columns that are part of a cell's name.
+
+    def place(self, name: str) -> int:
+        """Of a column in a row. For one that the table lacks, that of the empty cell at a row's end."""
+        return self.names.index(name) if name in self.names else -1
 
     @property
     def unused(self) -> list[str]:
@@ -116,31 +120,41 @@ def _split(heading: str) -> tuple[str, str]:
     return (match[1], match[2]) if match and is_unit else (heading.strip(), "")
 
 
-def records(text: str, header: Header) -> Iterator[Record]:
-    """One for each value, or for each empty place where one belongs."""
+def records(text: str, header: Header) -> Iterator[tuple[int, int | None, Subject, str]]:
+    """The line, round, subject and text of each value, or of each empty place where one belongs."""
     _check(header)
-    places = [header.names.index(name) if name in header.names else -1 for name in COLUMNS]
-    # A long table is a wide one with a single column, whose arm stands in each row.
-    columns = [(at, *_split(header.typed[at])) for at in header.arms or [header.names.index("value")]]
-    for line, cells in _rows(text, header, max(at for at, _, _ in columns)):
-        number, arm, cell, _, host, metric, better, unit = (sys.intern(cells[at]) for at in places)
-        if header.arms and any(
-            SUMMARIES.fullmatch(cells[at]) for at in (places[0], places[2], *header.labels)
-        ):
+    at_round = header.place("round")
+    describe = itemgetter(*map(header.place, Subject._fields), *header.labels)
+    subjects = cache(partial(_subjects, header))
+    for line, cells in _rows(text, header):
+        if header.arms and SUMMARIES.fullmatch(cells[at_round]):
             continue
-        if header.labels:
-            cell = " ".join(
-                filter(None, [cell, *(_label(header.names[at], cells[at]) for at in header.labels)])
-            )
-        cell = sys.intern(cell or ("" if "cell" in header.names or header.labels else ONLY_CELL))
-        for at, own_arm, own_unit in columns:
-            arm, value = own_arm if header.arms else arm, cells[at]
-            if value and not (arm and cell):
-                raise ContentError(
-                    f"line {line} has no {'cell' if arm else 'arm'}: fill it in, or remove the row"
-                )
-            paired = _round(line, number) if value and places[0] >= 0 else None
-            yield Record(line, paired, arm, cell, host, metric, better, unit or own_unit, value)
+        for at, subject in subjects(describe(cells)):
+            value, number = cells[at], _round(cells[at_round])
+            if value and not (subject.arm and subject.cell):
+                lacking = "cell" if subject.arm else "arm"
+                raise ContentError(f"line {line} has no {lacking}: fill it in, or remove the row")
+            if value and at_round >= 0 and number is None:
+                cause = f"the round {quoted(cells[at_round])} is not a whole number"
+                raise ContentError(f"line {line}: {cause}: count rounds 1, 2, 3")
+            yield line, number, subject, value
+
+
+def _subjects(header: Header, described: tuple[str, ...]) -> list[tuple[int, Subject]]:
+    """The place and subject of each value in a row. A wide table's row of summaries has none."""
+    arm, cell, host, metric, better, unit, *labels = described
+    if header.arms and any(map(SUMMARIES.fullmatch, (cell, *labels))):
+        return []
+    labels = [_label(header.names[at], label) for at, label in zip(header.labels, labels, strict=True)]
+    cell = " ".join(filter(None, [cell, *labels])) if labels or "cell" in header.names else ONLY_CELL
+    found = []
+    # A long table is a wide one with a single column, whose arm stands in each row.
+    for at in header.arms or [header.place("value")]:
+        heading, own_unit = _split(header.typed[at])
+        found.append(
+            (at, Subject(heading if header.arms else arm, cell, host, metric, better, unit or own_unit))
+        )
+    return found
 
 
 def _label(name: str, value: str) -> str:
@@ -159,22 +173,18 @@ def _check(header: Header) -> None:
         raise ContentError(f"line {header.line}: the header has two {repeated[0]!r} columns")
 
 
-def _rows(text: str, header: Header, last_value: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
     """Each is filled up with empty cells, the last of which stands for a column that the table lacks."""
     reader = csv.reader(
         islice(_lines(text), header.line, None), delimiter=header.delimiter, skipinitialspace=True
     )
     last_named = max(index for index, name in enumerate(header.names) if name)
-    again = [cell.lower() for cell in header.typed]
+    last_value = max(header.arms or [header.place("value")])
+    headings = [cell.lower() for cell in header.typed]
     try:
         for raw in reader:
             cells, line = [cell.strip().strip("\0") for cell in raw], header.line + reader.line_num
-            is_comment = cells and cells[0].startswith(("#", "```")) and not any(cells[len(REQUIRED) - 1 :])
-            if (
-                is_comment
-                or not "".join(cells).strip("-:")
-                or [c.lstrip("\ufeff").lower() for c in cells] == again
-            ):
+            if _is_no_data(cells, headings):
                 continue
             if any(cells[last_named + 1 :]):
                 fix = f"put quotes around any that holds a {header.delimiter!r}"
@@ -183,12 +193,21 @@ def _rows(text: str, header: Header, last_value: int) -> Iterator[tuple[int, lis
                 raise ContentError(
                     f"line {line} has too few fields: complete it or remove it. Is the file truncated?"
                 )
-            yield line, cells + [""] * (max(0, len(header.names) - len(cells)) + 1)
+            yield line, [*cells, *[""] * (len(header.names) - len(cells)), ""]
     except csv.Error as error:
         raise ContentError(f"line {header.line + reader.line_num}: {error}") from None
 
 
-def _round(line: int, text: str) -> int:
-    if match := ROUND.fullmatch(text):
-        return int(match[1])
-    raise ContentError(f"line {line}: the round {quoted(text)} is not a whole number: count rounds 1, 2, 3")
+def _is_no_data(cells: list[str], headings: list[str]) -> bool:
+    """A blank line, a rule, a comment, or the header again."""
+    if not "".join(cells).strip("-:"):
+        return True
+    if cells[0].startswith(("#", "```")) and not any(cells[len(REQUIRED) - 1 :]):
+        return True
+    begins_alike = cells[0].lower().endswith(headings[0])  # Spares most rows the full comparison.
+    return begins_alike and [cell.lstrip("\ufeff").lower() for cell in cells] == headings
+
+
+@lru_cache(maxsize=4096)
+def _round(text: str) -> int | None:
+    return int(match[1]) if (match := ROUND.fullmatch(text)) else None
