@@ -1,6 +1,7 @@
 """What a reader finds in a tool's output."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -54,6 +55,12 @@ class Result:
     mended: tuple[str, ...] = field(default=(), compare=False, repr=False)  # Corrections that moved a figure.
     had_errors: bool = field(default=False, compare=False, repr=False)  # Some requests failed. See `notes`.
     failure: str = ""  # Why this test, among others in its file, has no figures. `read` leaves it out.
+
+
+def values_by_name(parts: Sequence[Mapping[str, Scalar]]) -> dict[str, list[Scalar]]:
+    """The distinct values of each parameter or option, in order. None stands for a part that lacks it."""
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {name: list(dict.fromkeys(part.get(name) for part in parts)) for name in names}
 
 
 def same_run(one: Result, other: Result) -> bool:

@@ -30,6 +30,7 @@ EXPLANATION = (
 OF_THE_MACHINE = (TARGET, "size", "offset", "offset_increment", "MaxFileSize", "ThreadStride")
 
 Names = tuple[str, str]  # What the first archive calls something, and what the second does.
+Studies = tuple["ArchiveEffects", "ArchiveEffects"]
 
 
 class ArchiveEffects:
@@ -58,12 +59,9 @@ class ArchiveEffects:
         return [value / baseline[number] for number, value in values.items() if baseline.get(number)]
 
     def faults(self, host: str, arm: str, cell: str) -> Iterator[str]:
+        arms = None, arm, self.design.baseline
         for fault in self.dataset.faults:
-            if (
-                fault.host == host
-                and fault.arm in (None, arm, self.design.baseline)
-                and fault.cell in (None, cell)
-            ):
+            if fault.host == host and fault.arm in arms and fault.cell in (None, cell):
                 yield f"{self.path}: {fault.reason}"
 
 
@@ -73,11 +71,8 @@ def _options(evidence: Evidence, cell_id: str) -> dict[str, Scalar] | None:
     if run is None or run.options is None:
         return None
     searched = any(cell.candidates for cell in evidence.run.cells if cell.id == cell_id)
-    own = {
-        *OF_THE_MACHINE,
-        *(("threads", "queue_depth") if searched else ()),
-        *evidence.dataset.cells[cell_id].parameters,
-    }
+    own = {*OF_THE_MACHINE, *evidence.dataset.cells[cell_id].parameters}
+    own |= {"threads", "queue_depth"} if searched else set()
     return {name: value for name, value in (run.parameters | run.options).items() if name not in own}
 
 
@@ -99,8 +94,8 @@ def dataset(before: Path, after: Path, across_versions: bool) -> tuple[Dataset, 
         )
     blocked = any(name in s.design.confounded for arm in arms for s, name in zip(studies, arm, strict=True))
     design = Design(BEFORE, {BEFORE: {}, AFTER: {}}, first.design.margin, first.design.tolerance)
-    design = replace(design, confounded=frozenset([AFTER] if blocked else []))
-    design = replace(design, method=max(study.design.method or 1 for study in studies))
+    method = max(study.design.method or 1 for study in studies)
+    design = replace(design, confounded=frozenset([AFTER] if blocked else []), method=method)
     found = Dataset(design, list(map(_title, hosts)), {}, [], notes=notes)
     for host in hosts:
         labels = first.dataset.labels[host[0]] + second.dataset.labels[host[1]]
@@ -118,14 +113,7 @@ def dataset(before: Path, after: Path, across_versions: bool) -> tuple[Dataset, 
     return found, confounded
 
 
-def _add_row(
-    found: Dataset,
-    row: str,
-    studies: tuple[ArchiveEffects, ArchiveEffects],
-    hosts: list[Names],
-    arm: Names,
-    cell: Names,
-) -> None:
+def _add_row(found: Dataset, row: str, studies: Studies, hosts: list[Names], arm: Names, cell: Names) -> None:
     model = studies[0].dataset.cells[cell[0]]
     metrics = {name: Metric("of baseline", metric.better) for name, metric in model.metrics.items()}
     found.cells[row] = replace(model, id=row, metrics=metrics)
@@ -146,11 +134,7 @@ def _title(names: Names) -> str:
 
 
 def _counterparts(
-    kind: str,
-    studies: tuple[ArchiveEffects, ArchiveEffects],
-    ours: list[str],
-    theirs: list[str],
-    notes: list[str],
+    kind: str, studies: Studies, ours: list[str], theirs: list[str], notes: list[str]
 ) -> list[Names]:
     """Hosts or arms go by name, unless each archive has only one."""
     if len(ours) == len(theirs) == 1:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from patchlab_analysis.comparing.parameters import TARGET, conflicts, is_complete, load_of
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.results import SYSTEM, Result, Scalar
+from patchlab_analysis.results import SYSTEM, Result, Scalar, values_by_name
 
 Label = Callable[[Result], Scalar]
 WIDEST_REPEATS = 1.25  # Runs in one file that differ by more are taken to be steps of a sweep.
@@ -33,6 +33,12 @@ class Workload:
     def model(self) -> Result:
         """The run that states the most, on the baseline's side if it has any."""
         return min(self.before or self.after, key=lambda run: (-len(run.parameters), run.name))
+
+    def labels(self, label: Label) -> list[set[str]]:
+        """Of the runs of each side, as far as they have one."""
+        return [
+            {str(own) for own in map(label, runs) if own is not None} for runs in (self.before, self.after)
+        ]
 
     def split(self, label: Callable[[Result], Hashable]) -> list["Workload"]:
         parts: dict[Hashable, Workload] = defaultdict(Workload)
@@ -123,7 +129,7 @@ def _tells_apart(label: Label, workload: Workload) -> bool:
         return True
     if label is name_of and all(is_complete(run) for run in workload.runs):
         return False
-    before, after = ({label(run) for run in runs} - {None} for runs in (workload.before, workload.after))
+    before, after = workload.labels(label)
     return len(before | after) > 1 and bool(before & after)
 
 
@@ -174,8 +180,7 @@ def name_all(found: list[Workload]) -> None:
             }
             for each in group
         ]
-        keys = dict.fromkeys(key for values in stated for key in values)
-        varying = [key for key in keys if len({values.get(key) for values in stated}) > 1]
+        varying = [key for key, values in values_by_name(stated).items() if len(values) > 1]
         for workload, values in zip(group, stated, strict=True):
             details = ", ".join(f"{key}={values[key]}" for key in varying if values.get(key) is not None)
             workload.id = f"{name} ({details})" if details else name

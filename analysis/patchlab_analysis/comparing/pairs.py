@@ -87,7 +87,7 @@ def _unmatched(found: list[Workload], before: Path, after: Path) -> Iterator[str
 def _caveats(matched: list[Workload]) -> Iterator[str]:
     concerned = defaultdict(list)
     for workload in matched:
-        for note in [*_versions(workload), *_labels(workload), *_unstated(workload)]:
+        for note in [*_versions(workload), *_doubts(workload)]:
             concerned[note].append(workload.id)
     for note, ids in concerned.items():
         yield note if len(ids) == len(matched) else f"{name_some(ids)}: {note}"
@@ -95,17 +95,12 @@ def _caveats(matched: list[Workload]) -> Iterator[str]:
 
 def _versions(workload: Workload) -> Iterator[str]:
     if len({run.tool_version for run in workload.runs}) > 1:
-        before, after = (
-            sorted({f"{run.tool} {run.tool_version or 'of unknown version'}" for run in runs})
-            for runs in (workload.before, workload.after)
-        )
-        yield f"The tool's versions: {name_some(before)} against {name_some(after)}."
+        sides = workload.labels(lambda run: f"{run.tool} {run.tool_version or 'of unknown version'}")
+        yield f"The tool's versions: {_against(sides)}."
 
 
 def _confounding_versions(workload: Workload, across_versions: bool) -> str:
-    before, after = (
-        {run.tool_version for run in runs} - {None} for runs in (workload.before, workload.after)
-    )
+    before, after = workload.labels(lambda run: run.tool_version)
     if len(before) > 1 or len(after) > 1:
         return "Confounded: one side mixes versions of the tool."
     if len(before | after) > 1 and not across_versions:
@@ -113,21 +108,18 @@ def _confounding_versions(workload: Workload, across_versions: bool) -> str:
     return ""
 
 
-def _labels(workload: Workload) -> Iterator[str]:
+def _doubts(workload: Workload) -> Iterator[str]:
     if workload.step:
         yield "Runs in one file are too unlike to be repeats, so they are paired by their place in it."
     if (systems := {run.parameters.get(SYSTEM) for run in workload.runs}) != {None}:
         yield f"The systems: {name_some(sorted(map(str, systems)))}."
     for what, label in (("names", name_of), ("targets", target_of)):
-        before, after = (
-            sorted({str(label(run)) for run in runs if label(run)})
-            for runs in (workload.before, workload.after)
-        )
-        if len({*before, *after}) > 1:
-            sides = " against ".join(name_some(side) or "none stated" for side in (before, after))
-            yield f"Taken as one workload by its parameters, though the {what} differ: {sides}."
-
-
-def _unstated(workload: Workload) -> Iterator[str]:
+        sides = [side - {""} for side in workload.labels(label)]
+        if len(set.union(*sides)) > 1:
+            yield f"Taken as one workload by its parameters, though the {what} differ: {_against(sides)}."
     if names := unchecked(workload.runs):
         yield f"Not every file states these parameters, so they could not be checked: {', '.join(names)}."
+
+
+def _against(sides: list[set[str]]) -> str:
+    return " against ".join(name_some(sorted(side)) or "none stated" for side in sides)

@@ -39,7 +39,6 @@ def dataset(
     pairs = pair(before, after, across_versions) if before.runs or after.runs else Pairs([])
     if not (pairs.workloads or pairs.unmatched) and not (before.states and after.states):
         raise InputError(f"{before.path} and {after.path} hold nothing to compare")
-    reasons = [*before.faults, *after.faults]
     notes = [*_state_notes(before, after), *before.notes, *after.notes, *pairs.notes]
     notes += readers_notes(pairs.workloads)
     host = before.host or after.host
@@ -48,7 +47,7 @@ def dataset(
         hosts=[host],
         cells={},
         samples=[],
-        faults=[Fault(host, None, None, reason) for reason in reasons],
+        faults=[Fault(host, None, None, reason) for reason in before.faults + after.faults],
         notes=list(dict.fromkeys(notes)),
         labels={host: before.labels + after.labels + ((BY_PROCESS,) if by_process else ())},
         lacking=[workload.id for workload in pairs.unmatched if workload.before],
@@ -56,18 +55,17 @@ def dataset(
     for workload in pairs.workloads:
         add_cell(found, workload, {BEFORE: workload.before, AFTER: workload.after})
     found.faults += [Fault(host, None, cell, reason) for cell, reason in pairs.invalid.items()]
+    failures = before.failures + after.failures
     for workload in pairs.workloads + pairs.unmatched:
-        if failed := [each for each in before.failures + after.failures if _is_of(each, workload)]:
+        if failed := [each for each in failures if _is_of(each, workload)]:
             if not workload.matched:
                 add_cell(found, workload, {BEFORE: workload.before, AFTER: workload.after})
             found.faults += [
                 Fault(host, None, workload.id, f"{each.source}: {each.failure}") for each in failed
             ]
     ran = {run.name for run in before.runs + after.runs}
-    if never := [each.name for each in before.failures + after.failures if each.name not in ran]:
-        found.notes.append(
-            f"Left out, as no run of it gave a figure: {name_some(list(dict.fromkeys(never)))}."
-        )
+    if never := list(dict.fromkeys(each.name for each in failures if each.name not in ran)):
+        found.notes.append(f"Left out, as no run of it gave a figure: {name_some(never)}.")
     return found, pairs.confounded
 
 

@@ -10,7 +10,7 @@ from patchlab_analysis.comparing.runs import add_cell, readers_notes
 from patchlab_analysis.dataset import BY_PROCESS, Dataset, Design, Fault
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
-from patchlab_analysis.readers.errors import ContentError
+from patchlab_analysis.readers.errors import naming
 from patchlab_analysis.readers.table import choose_baseline
 from patchlab_analysis.results import SYSTEM, Result
 
@@ -23,36 +23,21 @@ def dataset(path: Path, results: list[Result], baseline: str | None, by_process:
         raise InputError(f"{path}: a tool's output is one side. Give the other too: compare BEFORE AFTER")
     if baseline is None:
         raise InputError(f"{path}: say which system is the baseline, with --baseline: {name_some(systems)}")
-    try:
+    with naming(path):
         design = Design(choose_baseline(systems, baseline, "file"), {system: {} for system in systems})
-    except ContentError as error:
-        raise InputError(f"{path}: {error}") from None
     found = Dataset(design, [""], {}, [], labels={"": (BY_PROCESS,) if by_process else ()})
-    tests: dict[Hashable, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
-    for each in results:
-        test = replace(
-            each, parameters={key: value for key, value in each.parameters.items() if key != SYSTEM}
-        )
-        tests[test.name, *test.parameters.items(), options_of(test)][str(each.parameters[SYSTEM])].append(
-            test
-        )
-    ran = [
-        ({arm: [r for r in runs if r.figures] for arm, runs in arms.items()}, arms) for arms in tests.values()
-    ]
-    ran = [(good, arms) for good, arms in ran if any(good.values())]
-    workloads = [Workload([run for runs in good.values() for run in runs]) for good, _ in ran]
+    tests = _by_test(results)
+    workloads = [Workload([run for runs in arms.values() for run in runs if run.figures]) for arms in tests]
     name_all(workloads)
     alone = []
-    for workload, (good, arms) in zip(workloads, ran, strict=True):
+    for workload, arms in zip(workloads, tests, strict=True):
         if design.baseline not in arms or len(arms) < 2:
             alone.append(workload.id)
             found.lacking += [workload.id] if design.baseline in arms else []
             continue
-        add_cell(found, workload, good)
-        for arm, runs in arms.items():
-            found.faults += [
-                Fault("", arm, workload.id, f"On {arm}, {r.failure}.") for r in runs if r.failure
-            ]
+        add_cell(found, workload, {arm: [run for run in runs if run.figures] for arm, runs in arms.items()})
+        failures = ((arm, run.failure) for arm, runs in arms.items() for run in runs if run.failure)
+        found.faults += [Fault("", arm, workload.id, f"On {arm}, {why}.") for arm, why in failures]
     if not found.cells:
         raise InputError(f"{path}: {design.baseline} has no test in common with another system")
     found.notes += readers_notes(workloads)
@@ -61,3 +46,15 @@ def dataset(path: Path, results: list[Result], baseline: str | None, by_process:
             f"Not compared, for want of the baseline or of another system: {name_some(alone)}."
         )
     return found
+
+
+def _by_test(results: list[Result]) -> list[dict[str, list[Result]]]:
+    """The runs on each system, for each test that gave a figure on any."""
+    tests: dict[Hashable, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for each in results:
+        parameters = dict(each.parameters)
+        system = str(parameters.pop(SYSTEM))
+        tests[each.name, *parameters.items(), options_of(each)][system].append(
+            replace(each, parameters=parameters)
+        )
+    return [arms for arms in tests.values() if any(run.figures for runs in arms.values() for run in runs)]

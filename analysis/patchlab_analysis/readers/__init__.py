@@ -1,7 +1,7 @@
 """Turns a tool's output into results. The reader is chosen by content, never by the file's name."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from patchlab_analysis.readers import crystaldiskmark, kdiskmark, speculation_co
 from patchlab_analysis.readers.diskspd import spans as diskspd_spans
 from patchlab_analysis.readers.diskspd import text_output as diskspd_text
 from patchlab_analysis.readers.diskspd import xml_output as diskspd_xml
-from patchlab_analysis.readers.errors import ContentError, ForeignFileError, quoted
+from patchlab_analysis.readers.errors import ContentError, ForeignFileError, naming, quoted
 from patchlab_analysis.readers.fio import jobs as fio_jobs
 from patchlab_analysis.readers.fio import json_output as fio_json
 from patchlab_analysis.readers.fio import terse_output as fio_terse
@@ -96,7 +96,7 @@ def read(
     A test that failed among others is only named in a note, unless `failures` is set.
     """
     text = _load(path)
-    with _naming(path):
+    with naming(path):
         formats = (name for name, r in READERS.items() if tool in (None, r.tool) and r.recognises(text))
         first = next(formats, None)
         if first == "table" and not tables:
@@ -114,19 +114,17 @@ def read(
 
 def read_together(path: Path) -> list[Result]:
     """fio's JSON of jobs that make one workload, though some of them start late."""
-    with _naming(path):
+    with naming(path):
         return fio_json.parse(_load(path), str(path), together=True)
 
 
 def is_table(path: Path, baseline: str | None = None) -> bool:
-    if not path.is_file() or is_workbook(path):
-        return path.is_file()
-    return table.recognises(_load(path), baseline)
+    return path.is_file() and (is_workbook(path) or table.recognises(_load(path), baseline))
 
 
 def read_table(path: Path, baseline: str) -> Dataset:
     text = _load(path, baseline)
-    with _naming(path):
+    with naming(path):
         return table.to_dataset(text, baseline)
 
 
@@ -180,11 +178,3 @@ def _refuse_bare_failure(text: str) -> None:
     start = "".join(text[:4096].split())
     if any(opening.startswith(start) for opening in ('{"fioversion":', "<Results><System>")):
         raise ContentError("the file is truncated")
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except ContentError as error:
-        raise InputError(f"{path}: {error}") from None

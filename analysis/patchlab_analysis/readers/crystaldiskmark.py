@@ -6,8 +6,8 @@ from dataclasses import replace
 from patchlab_analysis.readers import storage
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.numbers import multiplier, number
+from patchlab_analysis.readers.patterns import Report, first_match, plain_lines, split_at
 from patchlab_analysis.readers.rates import check_rate
-from patchlab_analysis.readers.text import short_lines
 from patchlab_analysis.results import Result, Scalar
 
 MARK = re.compile(
@@ -39,12 +39,7 @@ def recognises(text: str) -> bool:
 
 
 def parse(text: str, source: str, banner: re.Pattern[str] = BANNER) -> list[Result]:
-    runs: list[list[str]] = [[]]
-    for line in short_lines(text):
-        line = " ".join(line.lstrip(">").split())  # Results are mostly passed on as quotes in forums.
-        if banner.match(line):
-            runs.append([])
-        runs[-1].append(line)
+    runs = split_at(banner.pattern, plain_lines(text))
     distinct = {repr(results): results for results in (_run(lines, source, banner) for lines in runs)}
     if not any(distinct.values()):
         raise ContentError("the text is truncated: it holds no result")
@@ -53,7 +48,7 @@ def parse(text: str, source: str, banner: re.Pattern[str] = BANNER) -> list[Resu
 
 def _run(lines: list[str], source: str, first_line: re.Pattern[str]) -> list[Result]:
     banner = first_line.match(lines[0]) if lines else None
-    footer = next(filter(None, map(FOOTER.match, lines)), None)
+    footer = first_match(FOOTER, lines)
     if banner and not any(line.startswith("Date") for line in lines) and not footer:
         raise ContentError("the text is truncated: the 'Test' line at its end is missing")
     shared: dict[str, Scalar] = {}
@@ -75,13 +70,9 @@ def _run(lines: list[str], source: str, first_line: re.Pattern[str]) -> list[Res
 
 def _options(lines: list[str]) -> dict[str, Scalar]:
     text = "\n".join(line for line in lines if line.startswith(("Test", "Mode:", "Time:")))
-    stated = {name: match[1] for name, pattern in OPTIONS.items() if (match := re.search(pattern, text))}
     # Data and affinity are stated unless they are the default. The rest only some versions state.
-    return (
-        dict.fromkeys(OPTIONS)
-        | {"data": "random", "affinity": "default", "mode": "user" if "Mode:" in text else None}
-        | stated
-    )
+    defaults = {"data": "random", "affinity": "default", "mode": "user" if "Mode:" in text else None}
+    return dict.fromkeys(OPTIONS) | defaults | Report(text).stated(OPTIONS)
 
 
 def _parameters(label: re.Match[str], read_percent: int | None) -> dict[str, Scalar]:
@@ -103,13 +94,8 @@ def _result(line: str, cells: str, parameters: dict[str, Scalar], version: str |
         raise ContentError(f"the row is truncated or damaged: {quoted(line)}")
     bytes_per_s = number(match[1], "MB/s") * 1e6
     size = parameters.get("block_size")
-    iops = (
-        number(match[2], "IOPS")
-        if match[2]
-        else bytes_per_s / size
-        if size and isinstance(size, int)
-        else None
-    )
+    derived = bytes_per_s / size if size and isinstance(size, int) else None
+    iops = number(match[2], "IOPS") if match[2] else derived
     if bytes_per_s and match[2] and isinstance(size, int):  # KDiskMark's megabyte is up to 5% off.
         check_rate("IOPS", iops or 0, bytes_per_s / size, 1, tick=0.03, step=0.2 + 1000 / size)
     flow = storage.Flow(iops or 0, bytes_per_s, number(match[3], "latency") * 1000 if match[3] else None)

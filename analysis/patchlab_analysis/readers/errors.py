@@ -1,5 +1,8 @@
 """Why a file gives no result."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from patchlab_analysis.errors import InputError
 
 
@@ -9,6 +12,15 @@ class ForeignFileError(InputError):
 
 class ContentError(Exception):
     """A reader's complaint. The caller knows the file, and puts its name in front."""
+
+
+@contextmanager
+def naming(place: object, kind: type[Exception] = InputError) -> Iterator[None]:
+    """Puts a file's name in front of a complaint. For a part of a file, it stays a ContentError."""
+    try:
+        yield
+    except ContentError as error:
+        raise kind(f"{place}: {error}") from None
 
 
 def quoted(value: object) -> str:

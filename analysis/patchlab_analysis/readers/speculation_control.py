@@ -3,7 +3,7 @@
 import re
 
 from patchlab_analysis.readers.errors import ContentError, quoted
-from patchlab_analysis.readers.text import short_lines
+from patchlab_analysis.readers.patterns import short_lines
 from patchlab_analysis.results import Result, Scalar
 
 MARK = re.compile(r'BTIHardwarePresent"?\s*+:|Speculation control settings for CVE-')

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from patchlab_analysis.readers.percentiles import Histogram, Percentiles, from_histograms, from_tables
-from patchlab_analysis.results import Figure, Scalar
+from patchlab_analysis.results import Figure, Scalar, values_by_name
 
 HEADLINE_PERCENTS = (50.0, 99.0, 99.9)
 ESTIMATE_NOTE = "percentiles over several jobs or directions are estimated from those of each"
@@ -74,11 +74,8 @@ def percentile_tables(flows: dict[str, Flow]) -> dict[str, Percentiles]:
 
 def merged(parts: Sequence[dict[str, Scalar]]) -> dict[str, Scalar]:
     """What several jobs or targets state. Where they differ, their values are listed."""
-    found: dict[str, Scalar] = {}
-    for name in dict.fromkeys(name for part in parts for name in part):
-        values = list(dict.fromkeys(part.get(name) for part in parts))
-        found[name] = values[0] if len(values) == 1 else ", ".join(map(str, values))
-    return found
+    stated = values_by_name(parts).items()
+    return {name: each[0] if len(each) == 1 else ", ".join(map(str, each)) for name, each in stated}
 
 
 def _flow_figures(prefix: str, flow: Flow) -> dict[str, Figure]:

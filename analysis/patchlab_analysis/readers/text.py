@@ -2,13 +2,11 @@
 
 import codecs
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from patchlab_analysis.errors import InputError
 
 SIZE_LIMIT = 64 * 2**20
-LONGEST_LINE = 2000
 COLOUR = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
 
 
@@ -22,13 +20,6 @@ def load_text(path: Path) -> str:
     if not text or text.isspace():
         raise InputError(f"{path}: the file is empty")
     return text
-
-
-def short_lines(text: str) -> Iterator[str]:
-    """The stripped lines of a text report. Cutting them short bounds the work of any pattern."""
-    for line in text.split("\n"):
-        if line := line.strip():
-            yield line[:LONGEST_LINE]
 
 
 def _load_bytes(path: Path) -> bytes:

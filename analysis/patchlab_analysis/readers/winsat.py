@@ -1,14 +1,13 @@
 """WinSAT's text, in any language, and its XML. Both give the same names, so that they can be compared."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.markup import child_text, xml_documents
 from patchlab_analysis.readers.numbers import multiplier, number
-from patchlab_analysis.readers.text import short_lines
+from patchlab_analysis.readers.patterns import short_lines
 from patchlab_analysis.results import Figure, Result, Scalar
 
 DISK_TEST = re.compile(r"Disk (Random|Sequential) (\d{1,6}[.,]\d{1,3}) (Read|Write)")
@@ -48,25 +47,15 @@ LABELS = {
 }
 
 
-@dataclass(frozen=True)
-class WinsatMetric:
-    label: str  # As the English text prints it.
-    value: float
-    unit: str
-
-
-def _to_results(
-    metrics: list[WinsatMetric], version: str | None, source: str, commands: list[str], unread: list[str]
-) -> list[Result]:
-    skipped = dict.fromkeys(metric.label for metric in metrics if not metric.value)
-    notes: tuple[str, ...] = (
-        (f"left out, as zero means not run: {', '.join(list(skipped)[:20])}",) if skipped else ()
-    )
-    notes += (f"left out, as no rate or time: {', '.join(unread[:20])}",) if unread else ()
-    results = [_result(metric, version, source, notes) for metric in metrics if metric.value]
-    if not results:
+def _completed(found: list[Result], commands: list[str], unread: list[str]) -> list[Result]:
+    """Those that ran, with their options, and with notes on the rest."""
+    ran = [result for result in found if result.figures]
+    if not ran:
         raise ContentError("the WinSAT output holds no figure above zero: it is truncated, or the run failed")
-    return [replace(result, options=_options(result.name, commands)) for result in results]
+    skipped = list(dict.fromkeys(result.name for result in found if not result.figures))
+    left_out = {"zero means not run": skipped, "no rate or time": unread}
+    notes = tuple(f"left out, as {why}: {', '.join(names[:20])}" for why, names in left_out.items() if names)
+    return [replace(result, notes=notes, options=_options(result.name, commands)) for result in ran]
 
 
 def _options(label: str, commands: list[str]) -> dict[str, Scalar] | None:
@@ -90,22 +79,26 @@ def _plain(value: str) -> Scalar:
     return f"{number(match[1], 'a switch') * multiplier(match[2], 1024):.12g}" if match else value or True
 
 
-def _result(metric: WinsatMetric, version: str | None, source: str, notes: tuple[str, ...]) -> Result:
-    if metric.unit == "ms":
-        primary, figure = "latency_ns", Figure(metric.value * 1e6, "ns", "lower")
+def _result(label: str, text: str | None, unit: str, version: str | None, source: str) -> Result:
+    """`label` is as the English text prints it."""
+    value, unit = number(text, quoted(label)), UNITS.get(unit, unit)
+    if not value:
+        return Result(label, "winsat", version, source, {}, None)
+    if unit == "ms":
+        primary, figure = "latency_ns", Figure(value * 1e6, "ns", "lower")
     else:  # WinSAT does not say which megabyte it means, so the figure is not turned into bytes.
-        primary, figure = "throughput", Figure(metric.value, metric.unit, "higher")
-    parameters: dict[str, Scalar] = {"test": metric.label}
-    if disk := DISK_TEST.fullmatch(metric.label):
+        primary, figure = "throughput", Figure(value, unit, "higher")
+    parameters: dict[str, Scalar] = {"test": label}
+    if disk := DISK_TEST.fullmatch(label):
         size = round(number(disk[2], "the block size") * 1024)
         read_percent = 100 if disk[3] == "Read" else 0
         parameters = {"pattern": disk[1].lower(), "read_percent": read_percent, "block_size": size}
-    name = metric.label.replace(",", ".") if disk else metric.label
-    return Result(name, "winsat", version, source, {primary: figure}, primary, parameters, notes)
+    name = label.replace(",", ".") if disk else label
+    return Result(name, "winsat", version, source, {primary: figure}, primary, parameters)
 
 
 def parse_text(text: str, source: str) -> list[Result]:
-    metrics = []
+    found = []
     timed = closed = False
     for line in short_lines(text):
         if line.lower().removeprefix("> ").startswith("error:"):
@@ -114,18 +107,17 @@ def parse_text(text: str, source: str) -> list[Result]:
             timed = closed = True
         elif line.startswith((">", "Disk ")):
             closed = False
-            metrics += _metric(line.lstrip(">").split())
+            found += _row(line.lstrip(">").split(), source)
     if timed and not closed:
         raise ContentError("the WinSAT text is truncated: it does not end with the total run time")
-    return _to_results(metrics, None, source, ARGUMENTS.findall(text), SCORED.findall(text))
+    return _completed(found, ARGUMENTS.findall(text), SCORED.findall(text))
 
 
-def _metric(words: list[str]) -> list[WinsatMetric]:
+def _row(words: list[str], source: str) -> list[Result]:
     """A label, a value, its unit, and perhaps a score."""
     for at in (-1, -2):
         if len(words) > 1 - at and words[at] in UNITS:
-            label = " ".join(words[: at - 1])
-            return [WinsatMetric(label, number(words[at - 1], quoted(label)), UNITS[words[at]])]
+            return [_result(" ".join(words[: at - 1]), words[at - 1], words[at], None, source)]
     return []
 
 
@@ -139,20 +131,17 @@ def parse_xml(text: str, source: str) -> list[Result]:
         scored = [
             f"Responsiveness: {e.get('Kind')}" for e in root.iterfind(".//Responsiveness[@units='units']")
         ]
-        results += _to_results(
-            list(_metrics(root)), version or None, source, [command] if command else [], scored
-        )
+        found = [
+            _result(label, element.text, element.get("units", "MB/s"), version or None, source)
+            for label, element in _labelled(root)
+        ]
+        results += _completed(found, [command] if command else [], scored)
     return results
 
 
-def _metrics(root: Element) -> Iterator[WinsatMetric]:
-    found = [(label, e) for path, label in LABELS.items() for e in root.iterfind(f"Metrics/{path}")]
-    found += [
-        (_disk_label(element), element) for element in root.iterfind("Metrics/DiskMetrics/AvgThroughput")
-    ]
-    for label, element in found:
-        unit = element.get("units", "MB/s")
-        yield WinsatMetric(label, number(element.text, quoted(label)), UNITS.get(unit, unit))
+def _labelled(root: Element) -> list[tuple[str, Element]]:
+    found = [(label, each) for path, label in LABELS.items() for each in root.iterfind(f"Metrics/{path}")]
+    return found + [(_disk_label(each), each) for each in root.iterfind("Metrics/DiskMetrics/AvgThroughput")]
 
 
 def _disk_label(element: Element) -> str:

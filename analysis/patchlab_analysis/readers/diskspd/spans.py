@@ -1,29 +1,22 @@
 """From one of DiskSpd's time spans to a result."""
 
-import re
 from dataclasses import dataclass
 
 from patchlab_analysis.readers import storage
-from patchlab_analysis.readers.errors import ContentError, quoted
+from patchlab_analysis.readers.errors import ContentError
+from patchlab_analysis.readers.patterns import Report
 from patchlab_analysis.readers.storage import CpuTime, Flow
-from patchlab_analysis.results import Result, Scalar
+from patchlab_analysis.results import Result, Scalar, values_by_name
 
 GENERATION = "version, across which DiskSpd's figures cannot be compared above queue depth 1"
-FAILURE = re.compile(
-    r"(?:The test was interrupted before|There has been an error during|Error generating I/O"
-    r"|Error opening file|Error in overlapped|t\[\d{1,9}:\d{1,9}\] error during).{0,200}"
+FAILURE = (
+    r"The test was interrupted before|There has been an error during|Error generating I/O"
+    r"|Error opening file|Error in overlapped|t\[\d{1,9}:\d{1,9}\] error during"
 )
 # They shape the report, act after the run, or pick another sample of the same load.
 HARMLESS = {"Path", "Progress", "ResultFormat", "Verbose", "VerboseStats", "Cooldown", "RandSeed"}
-IGNORED = HARMLESS | {
-    "BlockSize",
-    "WriteRatio",
-    "RandomRatio",
-    "RequestCount",
-    "ThreadsPerFile",
-    "Throughput",
-}
-IGNORED |= {"DisableOSCache", "DisableAllCache", "WriteThrough"}  # The parameters show all these.
+IN_PARAMETERS = {"BlockSize", "WriteRatio", "RandomRatio", "RequestCount", "ThreadsPerFile", "Throughput"}
+IN_PARAMETERS |= {"DisableOSCache", "DisableAllCache", "WriteThrough"}
 DEFAULTS = {"IOPriority": 3, "Weight": 1, "Pattern": "sequential"}  # Any other is 0 or false.
 # Only the XML has these, and only of some runs or versions.
 UNSTATED: dict[str, Scalar] = dict.fromkeys(
@@ -52,8 +45,7 @@ class Span:
 
 
 def refuse_failed_run(text: str) -> None:
-    if match := FAILURE.search(text):
-        raise ContentError(f"the run failed: {quoted(match[0])}")
+    Report(text).refuse(FAILURE)
 
 
 def to_result(span: Span, version: str | None, source: str, *, new_loop: bool | None) -> Result:
@@ -81,7 +73,7 @@ def to_result(span: Span, version: str | None, source: str, *, new_loop: bool | 
 def _parameters(span: Span) -> tuple[dict[str, Scalar], tuple[str, ...]]:
     parameters = storage.merged(span.targets)
     unlike = [
-        name for name, value in parameters.items() if name != "target" and span.targets[0].get(name) != value
+        name for name, values in values_by_name(span.targets).items() if name != "target" and values[1:]
     ]
     if span.threads:
         parameters["threads"] = span.threads
@@ -89,11 +81,12 @@ def _parameters(span: Span) -> tuple[dict[str, Scalar], tuple[str, ...]]:
 
 
 def _options(targets: list[dict[str, Scalar]]) -> dict[str, Scalar]:
+    ignored = HARMLESS | IN_PARAMETERS
     telling = [
         {
             name: value
             for name, value in each.items()
-            if name not in IGNORED and value != DEFAULTS.get(name, 0)
+            if name not in ignored and value != DEFAULTS.get(name, 0)
         }
         for each in targets
     ]

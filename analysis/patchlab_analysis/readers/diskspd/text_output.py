@@ -7,9 +7,9 @@ from patchlab_analysis.readers.diskspd.spans import CpuUse, Span, refuse_failed_
 from patchlab_analysis.readers.diskspd.text_profile import Profile, read_profiles
 from patchlab_analysis.readers.errors import ContentError
 from patchlab_analysis.readers.numbers import number
+from patchlab_analysis.readers.patterns import short_lines, split_at
 from patchlab_analysis.readers.rates import check_duration, check_rate
-from patchlab_analysis.readers.storage import Flow
-from patchlab_analysis.readers.text import short_lines
+from patchlab_analysis.readers.storage import IDLE, Flow
 from patchlab_analysis.results import Result
 
 MARK = re.compile(r"Input parameters:\s++timespan:|Results for timespan \d|\| {0,9}I/O per s \|")
@@ -22,8 +22,7 @@ Row = dict[str, str]
 
 def parse(text: str, source: str) -> list[Result]:
     refuse_failed_run(text)
-    lines = list(short_lines(text))
-    preamble, *runs = _split(lines, "Input parameters:")
+    preamble, *runs = split_at("Input parameters:", short_lines(text))
     if not runs or any(line.startswith("Results for timespan") for line in preamble):
         runs.insert(0, preamble)
     distinct = {repr(spans): spans for spans in map(_spans, runs)}
@@ -32,17 +31,8 @@ def parse(text: str, source: str) -> list[Result]:
     return [to_result(span, None, source, new_loop=new_loop) for spans in distinct.values() for span in spans]
 
 
-def _split(lines: list[str], heading: str) -> list[list[str]]:
-    parts: list[list[str]] = [[]]
-    for line in lines:
-        if line.startswith(heading):
-            parts.append([])
-        parts[-1].append(line)
-    return parts
-
-
 def _spans(lines: list[str]) -> list[Span]:
-    head, *parts = _split(lines, "Results for timespan")
+    head, *parts = split_at("Results for timespan", lines)
     profiles = read_profiles(head)
     if not parts or len(parts) < len(profiles):
         raise ContentError("the DiskSpd text is truncated: the results of a time span are missing")
@@ -86,7 +76,7 @@ def _total_row(lines: list[str], title: str) -> Row:
 def _flow(row: Row, seconds: float, percentiles: dict[float, float]) -> Flow:
     count = number(row.get("I/Os"), "I/Os")
     if not count:
-        return Flow(0.0, 0.0)
+        return IDLE
     iops = number(row.get("I/O per s"), "I/O per s")
     check_rate("I/O per s", iops, count, seconds, tick=0.01)
     if iops < seconds:  # Both have two decimals, so the larger is the more exact.

@@ -45,16 +45,15 @@ def _span(span: Element, profile: Element, shared: dict[str, Scalar]) -> Span:
         raise ContentError("the run was interrupted: TestTimeSeconds is zero")
     check_duration(seconds, _count(profile, "Duration"))
     read, write = (_flow(span, direction, seconds) for direction in ("Read", "Write"))
+    targets, depth = profile.findall("Targets/Target"), _count(profile, "RequestCount")
     return Span(
         threads=_count(span, "ThreadCount"),
-        targets=[
-            _target(target, _count(profile, "RequestCount")) for target in profile.iterfind("Targets/Target")
-        ],
+        targets=[_target(target, depth) for target in targets],
         total=replace(storage.combine([read, write], ()), percentiles=_percentiles(span, "Total")),
         read=read,
         write=write,
         cpu=_cpu(span),
-        options=[shared | _options([*profile, target]) for target in profile.iterfind("Targets/Target")],
+        options=[shared | _options([*profile, target]) for target in targets],
     )
 
 

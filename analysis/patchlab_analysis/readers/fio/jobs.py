@@ -8,8 +8,9 @@ from patchlab_analysis.readers import storage
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.fio.options import SYNCHRONOUS_ENGINES
 from patchlab_analysis.readers.fio.totals import FioJob, totals
+from patchlab_analysis.readers.patterns import Report
 from patchlab_analysis.readers.storage import Flow
-from patchlab_analysis.results import Result, Scalar
+from patchlab_analysis.results import Result, Scalar, values_by_name
 
 BOTH = {"read", "write"}
 ALL_CLIENTS = "All clients"
@@ -17,15 +18,13 @@ ROUNDING_NOTE = "fio cut these rates to whole IOPS or KiB/s, which may cost 1% o
 UNLIKE_NOTE = "a group of unlike jobs: each parameter in which they differ, or may, is null"
 OF_LAST_JOB = "last job's {}"  # An option, for a parameter that holds for one job of a group.
 SIGNAL = re.compile(r"terminating on signal \d{0,3}")
-FAILURE = re.compile(r"fio: pid=\d{1,10}, (?:err=|got signal).{0,200}")
 
 
 def refuse_failed_run(text: str) -> None:
     """fio reports some failures only in a message, beside plausible figures and an error of 0."""
     if match := SIGNAL.search(text):
         raise ContentError(f"the run was interrupted: it was ended by a signal ({quoted(match[0])})")
-    if match := FAILURE.search(text):
-        raise ContentError(f"the run failed: {quoted(match[0])}")
+    Report(text).refuse(r"fio: pid=\d{1,10}, (?:err=|got signal)")
 
 
 def job_failed(name: str, error: object) -> ContentError:
@@ -124,10 +123,7 @@ def _parameters(jobs: list[FioJob], flows: dict[str, Flow]) -> tuple[dict[str, S
 
 
 def shared_parameters(each: list[dict[str, Scalar]]) -> dict[str, Scalar]:
-    names = dict.fromkeys(name for stated in each for name in stated)
-    return {
-        name: each[0][name] if len({stated.get(name) for stated in each}) == 1 else None for name in names
-    }
+    return {name: values[0] if len(values) == 1 else None for name, values in values_by_name(each).items()}
 
 
 def _measured_mix(reads: float, writes: float) -> dict[str, Scalar]:

@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 from typing import Any
 
-from patchlab_analysis.readers.errors import ContentError, quoted
+from patchlab_analysis.readers.errors import ContentError, naming, quoted
 from patchlab_analysis.readers.fio import options as fio_options
 from patchlab_analysis.readers.fio.jobs import (
     BOTH,
@@ -32,10 +32,8 @@ def section(parent: Document, key: str) -> Document:
 
 def read_job(entry: Document, options: fio_options.Options, has_clones: bool) -> FioJob:
     name = str(entry.get("jobname") or "job")
-    try:
+    with naming(f"job {quoted(name)}", ContentError):
         return _job(name, entry, options, has_clones)
-    except ContentError as error:
-        raise ContentError(f"job {quoted(name)}: {error}") from None
 
 
 def _job(name: str, entry: Document, options: fio_options.Options, has_clones: bool) -> FioJob:
@@ -66,7 +64,7 @@ def _job(name: str, entry: Document, options: fio_options.Options, has_clones: b
             runtimes["read"] = runtimes["write"]
     seconds = job.seconds
     job.cpu_seconds = _cpu_seconds(entry, seconds * (job.threads or 0))
-    _hold_against_figures(job, entry)
+    _hold_against_figures(job, entry, blocks)
     runtime = fio_options.seconds(options.get("runtime", ""))
     if job.options is not None and runtime and not shortfall(seconds, runtime):
         job.options.setdefault("time_based", None)  # It ran to its time, so perhaps by a bare flag.
@@ -75,14 +73,14 @@ def _job(name: str, entry: Document, options: fio_options.Options, has_clones: b
     return job
 
 
-def _hold_against_figures(job: FioJob, entry: Document) -> None:
+def _hold_against_figures(job: FioJob, entry: Document, blocks: dict[str, Document]) -> None:
     """fio states only the last job's options for a whole group, and none for some servers."""
     if job.options is None:
         job.parameters |= inferred_parameters(job.flows) if job.parameters else {}
         return
     own = {name: str(value) for name, value in section(entry, "job options").items()}
     stated, threads = job.parameters.get("block_size"), job.threads or 1
-    counted = [block for block in _active_blocks(entry).values() if {"bw_bytes", "io_bytes"} <= block.keys()]
+    counted = [block for block in blocks.values() if {"bw_bytes", "io_bytes"} <= block.keys()]
     ios, moved = (sum(number(each.get(key, 0), key) for each in counted) for key in ("total_ios", "io_bytes"))
     wrong_size = isinstance(stated, int) and ios and not math.isclose(moved / ios, stated, rel_tol=0.02)
     all_threads = number(entry.get("job_runtime", 0), "job_runtime") / 1000

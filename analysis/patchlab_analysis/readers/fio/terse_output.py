@@ -8,7 +8,7 @@ import math
 import re
 from dataclasses import dataclass, field, replace
 
-from patchlab_analysis.readers.errors import ContentError
+from patchlab_analysis.readers.errors import ContentError, naming
 from patchlab_analysis.readers.fio.jobs import (
     ALL_CLIENTS,
     ROUNDING_NOTE,
@@ -111,10 +111,8 @@ def _lines(text: str) -> list[Line]:
         if UNREPORTED.match(row):
             continue
         if start := START.search(row):
-            try:
+            with naming(f"line {index}", ContentError):
                 lines.append(_read_line(row[start.start() :].rstrip()))
-            except ContentError as error:
-                raise ContentError(f"line {index}: {error}") from None
         elif index == len(rows) and CUT_START.fullmatch(row):
             raise ContentError(f"line {index}: {TRUNCATED}")
     if all(line.job.name == ALL_CLIENTS for line in lines):

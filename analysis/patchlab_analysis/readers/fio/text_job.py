@@ -8,6 +8,7 @@ from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.fio.jobs import BOTH, inferred_parameters, looks_verified
 from patchlab_analysis.readers.fio.totals import FioJob
 from patchlab_analysis.readers.numbers import multiplier, number
+from patchlab_analysis.readers.patterns import first_match
 from patchlab_analysis.readers.rates import check_rate
 from patchlab_analysis.readers.storage import Flow
 from patchlab_analysis.results import Scalar
@@ -40,7 +41,7 @@ class Printed:
 
 
 def read_job(name: str, group: int, threads: int, lines: list[str], stated: dict[str, Scalar]) -> FioJob:
-    cpu = next(filter(None, map(CPU.match, lines)), None)
+    cpu = first_match(CPU, lines)
     if not cpu:
         raise ContentError(f"the fio output is truncated: job {quoted(name)} has no cpu line")
     issued = _issued(lines)
@@ -59,7 +60,7 @@ def read_job(name: str, group: int, threads: int, lines: list[str], stated: dict
 
 
 def _flushes(lines: list[str]) -> Flow | None:
-    counts = next(filter(None, map(FLUSHES.match, lines)), None)
+    counts = first_match(FLUSHES, lines)
     if not counts:  # Older versions do not time them.
         return None
     start = next((index for index, line in enumerate(lines) if line.startswith("fsync/")), len(lines))
@@ -83,7 +84,7 @@ def _direction_blocks(lines: list[str]) -> dict[str, list[str]]:
 
 
 def _issued(lines: list[str]) -> dict[str, int]:
-    match = next(filter(None, map(ISSUED.match, lines)), None)
+    match = first_match(ISSUED, lines)
     counts = [int(count) for count in re.findall(r"\d{1,20}", match[1])[:3]] if match else []
     return dict(zip(("read", "write", "trim"), counts, strict=False)) | {"mixed": sum(counts)}
 
@@ -122,7 +123,7 @@ def _printed(whole: str, fraction: str, unit: float) -> Printed:
 
 
 def _mean_latency(block: list[str]) -> float | None:
-    match = next(filter(None, map(LATENCY.match, block)), None)
+    match = first_match(LATENCY, block)
     return number(match[2], "mean latency") * NANOSECONDS[match[1]] if match else None
 
 

@@ -16,7 +16,7 @@ from patchlab_analysis.readers.fio.jobs import (
 from patchlab_analysis.readers.fio.text_job import read_job
 from patchlab_analysis.readers.fio.totals import FioJob
 from patchlab_analysis.readers.numbers import multiplier
-from patchlab_analysis.readers.text import short_lines
+from patchlab_analysis.readers.patterns import short_lines
 from patchlab_analysis.results import Result, Scalar
 
 RESULT_MARK = re.compile(r": \(groupid=\d{1,9}, jobs=")

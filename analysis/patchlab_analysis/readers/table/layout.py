@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from patchlab_analysis.readers.errors import ContentError, quoted
-from patchlab_analysis.readers.text import LONGEST_LINE
+from patchlab_analysis.readers.patterns import LONGEST_LINE
 
 REQUIRED = ("arm", "cell", "value")
 COLUMNS = ("round", *REQUIRED, "host", "metric", "better", "unit")

@@ -3,56 +3,15 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
-from patchlab_analysis.readers.errors import ContentError, quoted
-from patchlab_analysis.readers.numbers import number
-from patchlab_analysis.readers.text import short_lines
+from patchlab_analysis.readers.errors import ContentError
+from patchlab_analysis.readers.patterns import short_lines
 from patchlab_analysis.results import Better, Figure
 
 NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9, "m": 60e9, "h": 3600e9}
-
-
-class Report:
-    """One run's text, with single spaces between its words."""
-
-    def __init__(self, lines: Iterable[str]) -> None:
-        self.text = "\n".join(lines)
-
-    def find(self, pattern: str) -> str | None:
-        match = re.search(pattern, self.text, re.MULTILINE)
-        return match[match.lastindex or 0] if match else None
-
-    def optional(self, pattern: str, what: str) -> float | None:
-        return None if (found := self.find(pattern)) is None else number(found, what)
-
-    def number(self, pattern: str, what: str) -> float:
-        if (found := self.optional(pattern, what)) is None:
-            raise ContentError(f"the output is truncated, or the run failed: {what} is missing")
-        return found
-
-    def refuse(self, pattern: str) -> None:
-        if match := re.search(f"(?:{pattern}).*", self.text, re.MULTILINE):
-            raise ContentError(f"the run failed: {quoted(match[0])}")
-
-
-def reports(text: str, *openings: str) -> list[Report]:
-    """Runs that were appended to one file. `openings` match the lines that begin a run, in their order.
-
-    People often keep only a run's last part, so any of them may come first.
-    """
-    patterns = [re.compile(opening) for opening in openings]
-    runs: list[list[str]] = [[]]
-    reached = -1
-    for line in (" ".join(line.lstrip(">").split()) for line in short_lines(text)):
-        place = next((index for index, pattern in enumerate(patterns) if pattern.search(line)), None)
-        if place is not None:
-            runs += [[]] if place <= reached else []
-            reached = place
-        runs[-1].append(line)
-    return list({report.text: report for report in map(Report, runs)}.values())
 
 
 def documents(text: str, key: str) -> Iterator[dict[str, Any]]:

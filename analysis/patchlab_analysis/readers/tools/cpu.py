@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 from typing import TypeVar
 
 from patchlab_analysis.readers.errors import ContentError
 from patchlab_analysis.readers.numbers import number
+from patchlab_analysis.readers.patterns import Report
 from patchlab_analysis.results import Figure, Result, Scalar
 
 T = TypeVar("T")
@@ -20,9 +20,10 @@ PERF = re.compile(r"worker-(\d{1,9}): {0,40}([\d.]{1,40}) usecs/op")
 def parse_seven_zip(text: str, source: str) -> list[Result]:
     """One result for each size of dictionary."""
     parameters: dict[str, Scalar] = {"threads": int(_only(SEVEN_ZIP.findall(text), "the number of threads"))}
-    version = _first(r"^7-Zip\b.{0,12}? (\d+\.\d+)", text)
+    run = Report(text)
+    version = run.find(r"^7-Zip\b.{0,12}? (\d+\.\d+)")
     results = []
-    for bits, packing, unpacking in re.findall(r"^(\d\d): +(\d+) [ \d]{1,80}\| +(\d+) ", text, re.MULTILINE):
+    for bits, packing, unpacking in run.every(r"^(\d\d): +(\d+) [ \d]{1,80}\| +(\d+) "):
         figures = {"bytes_per_s": _speed(packing, 1024), "decompress_bytes_per_s": _speed(unpacking, 1024)}
         results.append(
             Result(f"dictionary-{bits}", "7zip", version, source, figures, "bytes_per_s", parameters)
@@ -36,8 +37,12 @@ def parse_openssl(text: str, source: str) -> list[Result]:
     algorithm, speed = _only(OPENSSL.findall(text), "the speed")  # A worker's line goes on after it.
     parameters: dict[str, Scalar] = {"threads": text.count("Got: +F:") or 1, "algorithm": algorithm.lower()}
     figures = {"bytes_per_s": _speed(speed, 1)}
-    result = Result(algorithm.lower(), "openssl", None, source, figures, "bytes_per_s", parameters)
-    return [replace(result, options={"bytes": _first(r"\+H:(\d+)", text)})]
+    options: dict[str, Scalar] = {"bytes": Report(text).find(r"\+H:(\d+)")}
+    return [
+        Result(
+            algorithm.lower(), "openssl", None, source, figures, "bytes_per_s", parameters, options=options
+        )
+    ]
 
 
 def parse_perf(text: str, source: str) -> list[Result]:
@@ -60,10 +65,6 @@ def _only(found: list[T], what: str) -> T:
         cause = "give each run a file of its own" if found else "the output is truncated"
         raise ContentError(f"{what} is stated {len(found)} times, not once: {cause}")
     return found[0]
-
-
-def _first(pattern: str, text: str) -> str | None:
-    return next(iter(re.findall(pattern, text, re.MULTILINE)), None)
 
 
 def _speed(text: str, unit: int) -> Figure:

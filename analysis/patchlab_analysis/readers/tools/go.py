@@ -6,7 +6,8 @@ from collections import defaultdict
 from patchlab_analysis import direction
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.numbers import number
-from patchlab_analysis.readers.tools.common import repeated, reports
+from patchlab_analysis.readers.patterns import reports
+from patchlab_analysis.readers.tools.common import repeated
 from patchlab_analysis.results import Better, Figure, Result, Scalar
 
 MARK = re.compile(r"goarch: \w|Benchmark(?![a-z])\S{0,999}+[ \t]++\d++[ \t]++[\d.]++ \w++/\w|--- FAIL: Bench")
@@ -29,10 +30,7 @@ def parse(text: str, source: str) -> list[Result]:
     runs = _runs(whole.text.split("\n"))
     if not runs:
         raise ContentError("the output is truncated, or no benchmark ran")
-    stated: dict[str, Better] = {
-        unit: "lower" if way == "lower" else "higher"
-        for unit, way in re.findall(r"^Unit (\S+) .*better=(higher|lower)", whole.text, re.MULTILINE)
-    }
+    stated: dict[str, Better] = dict(whole.every(r"^Unit (\S+) .*better=(higher|lower)"))
     results = []
     for (package, name), lines in runs.items():
         parameters: dict[str, Scalar] = {"package": package} if package else {}

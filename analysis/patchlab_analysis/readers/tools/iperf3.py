@@ -7,8 +7,9 @@ from typing import Any
 
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.numbers import multiplier, number
+from patchlab_analysis.readers.patterns import Report, reports
 from patchlab_analysis.readers.rates import check_duration, check_rate
-from patchlab_analysis.readers.tools.common import Report, documents, rate, reports, times
+from patchlab_analysis.readers.tools.common import documents, rate, times
 from patchlab_analysis.results import Figure, Result, Scalar
 
 JSON_MARK = re.compile(r'"version":\s*+"iperf 3|"connected":\s*+\[')
@@ -67,12 +68,10 @@ def _from_json(document: dict[str, Any], source: str) -> Iterator[Result]:
         )
         streams = int(number(test.get("num_streams", 1), "num_streams"))
         way = "reverse" if suffix or test.get("reverse") else "forward"
-        result = _result(str(test.get("protocol", "TCP")).lower(), way, both, streams, figures, source)
-        peer = _part(start, "connecting_to").get("host")
+        protocol, peer = str(test.get("protocol", "TCP")).lower(), _part(start, "connecting_to").get("host")
         yield replace(
-            result,
+            _result(protocol, way, both, streams, peer, figures, source),
             tool_version=str(start.get("version", "")).removeprefix("iperf ") or None,
-            parameters=result.parameters | ({"target": str(peer)} if peer else {}),
             options={name: str(test[name]) if name in test else None for name in OPTIONS},
         )
 
@@ -106,9 +105,8 @@ def _from_text(run: Report, source: str) -> Iterator[Result]:
         figures = _figures(_bits(total) * (1 if total["side"] else 1 - lost / 100), total["jitter"], lost)
         reverse = role in ("RX-C", "TX-S") or run.find("^Reverse mode") or total["side"] == "sender"
         protocol, way = "udp" if total["jitter"] else "tcp", "reverse" if reverse else "forward"
-        result = _result(protocol, way, bool(role), streams, figures, source)
         peer = run.find(r"^Connecting to host (\S+),")
-        yield replace(result, parameters=result.parameters | ({"target": peer} if peer else {}))
+        yield _result(protocol, way, bool(role), streams, peer, figures, source)
 
 
 def _bits(row: re.Match[str]) -> float:
@@ -128,8 +126,9 @@ def _figures(bits: float, jitter_ms: object, lost: float) -> dict[str, Figure]:
 
 
 def _result(
-    protocol: str, way: str, both: bool, streams: int, figures: dict[str, Figure], source: str
+    protocol: str, way: str, both: bool, streams: int, peer: object, figures: dict[str, Figure], source: str
 ) -> Result:
     name = "-".join([protocol, *(["bidir"] if both else []), *([way] if both or way == "reverse" else [])])
     parameters: dict[str, Scalar] = {"streams": streams} if streams else {}
+    parameters |= {"target": str(peer)} if peer else {}
     return Result(name, "iperf3", None, source, figures, "bits_per_s", parameters)

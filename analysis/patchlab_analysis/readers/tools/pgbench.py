@@ -1,16 +1,22 @@
 """pgbench's summary, from PostgreSQL 8 on."""
 
 import re
+from dataclasses import replace
 
 from patchlab_analysis.readers.errors import ContentError
+from patchlab_analysis.readers.patterns import Report, reports
 from patchlab_analysis.readers.rates import check_rate
-from patchlab_analysis.readers.tools.common import Report, rate, reports, times
-from patchlab_analysis.results import Result, Scalar
+from patchlab_analysis.readers.tools.common import rate, times
+from patchlab_analysis.results import Result
 
 MARK = re.compile(
     r"transaction type: |number of transactions actually processed: |pgbench \(\d|starting vacuum"
 )
-COUNTS = {"clients": "number of clients", "threads": "number of threads", "scale": "scaling factor"}
+COUNTS = {
+    "clients": r"^number of clients: (\d{1,9})$",
+    "threads": r"^number of threads: (\d{1,9})$",
+    "scale": r"^scaling factor: (\d{1,9})$",
+}
 OPTIONS = {
     "query mode": r"^query mode: (\w+)",
     "partitions": r"^partitions: (\d+)",
@@ -35,38 +41,25 @@ def _result(run: Report, source: str) -> Result:
     done = run.number(r"^number of transactions actually processed: (\d+)", "the number of transactions")
     if not tps or not done:
         raise ContentError("the run failed: no transaction was processed")
-    skipped = run.optional(r"^number of transactions skipped: (\d+)", "a count") or 0
-    failed = run.optional(r"^number of failed transactions: (\d+)", "a count") or 0
-    if (planned := run.optional(r"actually processed: \d+/(\d+)", "a count") or 0) > done + skipped + failed:
+    skipped = run.optional(r"^number of transactions skipped: (\d+)", "a count")
+    failed = run.optional(r"^number of failed transactions: (\d+)", "a count")
+    if (planned := run.optional(r"actually processed: \d+/(\d+)", "a count")) > done + skipped + failed:
         raise ContentError(f"the run was interrupted: it processed {done:g} of {planned:g} transactions")
     if seconds := run.optional(r"^duration: (\d+) s", "the duration"):
         overall = run.optional(r"^tps = (\S+) \(including", "tps") or tps
-        connecting = (run.optional(r"^initial connection time = (\S+) ms", "a time") or 0) / 1000
+        connecting = run.optional(r"^initial connection time = (\S+) ms", "a time") / 1000
         # A client ends its last transaction after the time is up.
         check_rate("tps", overall, done, seconds, tick=connecting + max(0.05 * seconds, 0.5))
-    mean = run.optional(r"^latency average ?[=:] (\S+) ms", "the mean latency") or 0
-    tail = run.optional(r"^latency p99 = (\S+) us", "the 99th percentile") or 0  # A `service` adds this line.
+    mean = run.optional(r"^latency average ?[=:] (\S+) ms", "the mean latency")
+    tail = run.optional(r"^latency p99 = (\S+) us", "the 99th percentile")  # A `service` adds this line.
     figures = {"transactions_per_s": rate(tps, "transactions/s")}
     figures |= times(1e3, lat_mean_ns=mean * 1e6, lat_p99_ns=tail * 1e3)
-    counts = {name: run.find(rf"^{label}: (\d{{1,9}})$") for name, label in COUNTS.items()}
-    parameters: dict[str, Scalar] = {name: int(count) for name, count in counts.items() if count}
-    options: dict[str, Scalar] = {name: found for name, line in OPTIONS.items() if (found := run.find(line))}
-    if scripts := re.findall(r"^SQL script \d+: (.+)\n- weight(?::| =) (\d+)", run.text, re.MULTILINE):
+    options = run.stated(OPTIONS)
+    if scripts := run.every(r"^SQL script \d+: (.+)\n- weight(?::| =) (\d+)"):
         options["scripts"] = ", ".join(map("@".join, scripts))
     name = run.find(r"^transaction type: (?:<builtin: )?(.+?)>?$") or "pgbench"
     name = name.replace("SELECT only", "select only")  # As until version 9.6.
     notes = (f"{failed:g} transactions failed on a conflict; they do not count",) if failed else ()
     version = run.find(r"^pgbench \((\d[\w.]*)")
-    primary = "transactions_per_s"
-    return Result(
-        name,
-        "pgbench",
-        version,
-        source,
-        figures,
-        primary,
-        parameters,
-        notes,
-        options=options,
-        had_errors=bool(failed),
-    )
+    result = Result(name, "pgbench", version, source, figures, "transactions_per_s", run.stated(COUNTS, int))
+    return replace(result, notes=notes, options=options, had_errors=bool(failed))

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.numbers import number
+from patchlab_analysis.readers.patterns import Report, reports
 from patchlab_analysis.readers.rates import check_rate
-from patchlab_analysis.readers.tools.common import Report, csv_rows, rate, reports, times
+from patchlab_analysis.readers.tools.common import csv_rows, rate, times
 from patchlab_analysis.results import Result, Scalar
 
 MARK = re.compile(
@@ -55,13 +56,11 @@ def _in_full(run: Report, source: str) -> Result:
     requests = run.number(r"^(\d+) requests completed in", "the number of requests")
     seconds = run.number(r"requests completed in (\S+) seconds", "the time")
     check_rate(f"the rate of {quoted(name)}", result.figures["requests_per_s"].value, requests, seconds, 0.01)
-    counts = {name: run.find(line) for name, line in COUNTS.items()}
-    parameters: dict[str, Scalar] = {name: int(count) for name, count in counts.items() if count}
     options: dict[str, Scalar] = {
         "keep alive": run.find(r"^keep alive: (\d)"),
         "threads": run.find(r"^threads: (\d+)") or "1",
     }
-    return replace(result, parameters=parameters, options=options)
+    return replace(result, parameters=run.stated(COUNTS, int), options=options)
 
 
 def _row(row: dict[str, str], source: str) -> Result:

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from patchlab_analysis.readers.errors import ContentError
-from patchlab_analysis.readers.tools.common import Report, rate, reports, times
+from patchlab_analysis.readers.patterns import Report, reports
+from patchlab_analysis.readers.tools.common import rate, times
 from patchlab_analysis.results import Result
 
 MARK = re.compile(r"^sockperf: ", re.MULTILINE)

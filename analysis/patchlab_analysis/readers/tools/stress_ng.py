@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.numbers import number
+from patchlab_analysis.readers.patterns import Report, reports
 from patchlab_analysis.readers.rates import check_duration, check_rate
-from patchlab_analysis.readers.tools.common import Report, rate, reports
+from patchlab_analysis.readers.tools.common import rate
 from patchlab_analysis.results import Result, Scalar
 
 TEXT_MARK = re.compile(r"stress-ng: (?:info|metrc|fail|error): |stressor +bogo ops +real time")

@@ -4,9 +4,10 @@ import re
 
 from patchlab_analysis.readers.errors import ContentError
 from patchlab_analysis.readers.numbers import multiplier, number
+from patchlab_analysis.readers.patterns import Report, reports
 from patchlab_analysis.readers.rates import check_rate
-from patchlab_analysis.readers.tools.common import Report, rate, reports, times
-from patchlab_analysis.results import Figure, Result, Scalar
+from patchlab_analysis.readers.tools.common import rate, times
+from patchlab_analysis.results import Figure, Result
 
 MARK = re.compile(
     r"Running the test with following options|total number of events:|sysbench \d[^\n]{0,40} \(using"
@@ -50,7 +51,7 @@ def _only_prepares(run: Report) -> bool:
 
 def _result(run: Report, source: str) -> Result:
     run.refuse("^FATAL: |^PANIC: |^Number of unfinished transactions")
-    if len(re.findall("^total number of events", run.text, re.MULTILINE)) > 1:
+    if len(run.every("^total number of events")) > 1:
         raise ContentError("several sysbench runs lack their first lines: give each a file of its own")
     seconds = run.number(r"^(?:total time|time elapsed): (\S+)s$", "the total time")
     events = run.number(r"^total number of events: (\d+)$", "the number of events")
@@ -66,15 +67,13 @@ def _result(run: Report, source: str) -> Result:
     check_rate("the rate of events", per_second, events, seconds, tick=min(0.3, seconds / 2))
     figures = {"events_per_s": rate(per_second, "events/s"), **_own_figures(test, run), **_latencies(run)}
     primary = {"memory": "bytes_per_s", "fileio": "iops"}.get(test, "events_per_s")
-    threads = run.find(r"^Number of threads: (\d{1,9})")
-    parameters: dict[str, Scalar] = {"threads": int(threads)} if threads else {}
-    options: dict[str, Scalar] = {name: found for name, line in OPTIONS.items() if (found := run.find(line))}
+    parameters, options = run.stated({"threads": r"^Number of threads: (\d{1,9})"}, int), run.stated(OPTIONS)
     if test == "oltp":  # The script is not named, but its mix of queries tells read-only from read-write.
         options |= {f"{kind}s": bool(run.optional(rf"^{kind}: (\d+)$", kind)) for kind in ("read", "write")}
     errors = run.find(r"^(?:ignored errors|deadlocks): ([1-9]\d*)")
     notes = (f"{errors} transactions failed and were tried again; they do not count",) if errors else ()
     version = run.find(r"^sysbench (\d[^\s:]*)")
-    stated = options if threads else None
+    stated = options if parameters else None
     return Result(test, "sysbench", version, source, figures, primary, parameters, notes, options=stated)
 
 
@@ -89,7 +88,7 @@ def _own_figures(test: str, run: Report) -> dict[str, Figure]:
 
 
 def _file_figures(run: Report) -> dict[str, Figure]:
-    if old := re.search(r"transferred \S+ \(([\d.,]+)([KMGT]?)b/sec\)", run.text):
+    if old := run.match(r"transferred \S+ \(([\d.,]+)([KMGT]?)b/sec\)"):
         speed = number(old[1], "the speed") * multiplier(old[2], 1024)
         iops = run.number(r"^(\S+) Requests/sec executed", "the rate of requests")
         return {"iops": rate(iops, "IOPS"), "bytes_per_s": rate(speed, "B/s")}
@@ -105,7 +104,7 @@ def _file_figures(run: Report) -> dict[str, Figure]:
 
 
 def _latencies(run: Report) -> dict[str, Figure]:
-    found = {"lat_mean_ns": 1e6 * (run.optional(r"^avg: ([\d.,]+)", "the mean latency") or 0)}
-    if tail := re.search(r"(\d{1,3})(?:th)? percentile: ([\d.,]+)", run.text):
+    found = {"lat_mean_ns": 1e6 * run.optional(r"^avg: ([\d.,]+)", "the mean latency")}
+    if tail := run.match(r"(\d{1,3})(?:th)? percentile: ([\d.,]+)"):
         found[f"lat_p{tail[1]}_ns"] = 1e6 * number(tail[2], "a percentile")
     return times(1e4, **found)

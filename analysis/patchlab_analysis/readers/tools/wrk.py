@@ -5,12 +5,14 @@ from urllib.parse import urlsplit
 
 from patchlab_analysis.readers.errors import ContentError
 from patchlab_analysis.readers.numbers import multiplier, number
+from patchlab_analysis.readers.patterns import Report, reports
 from patchlab_analysis.readers.rates import check_duration, check_rate
-from patchlab_analysis.readers.tools.common import NANOSECONDS, Report, rate, reports, times
-from patchlab_analysis.results import Result, Scalar
+from patchlab_analysis.readers.tools.common import NANOSECONDS, rate, times
+from patchlab_analysis.results import Result
 
 MARK = re.compile(r" threads and \d{1,9} connections|Thread Stats +Avg|Running \w{2,9} test @ ")
 TIME = r"[\d.,]+(?:us|ms|s|m|h)"
+COUNTS = {"threads": r"(\d{1,9}) threads\b", "connections": r"(\d{1,9}) connections\b"}
 # The share that may fail. An error page is fast, and counts as a request. A socket's error does not count.
 MOST_FAILED = {"Non-2xx or 3xx responses": 0.01, "Socket errors": 0.25}
 
@@ -23,7 +25,7 @@ def parse(text: str, source: str) -> list[Result]:
 def _result(run: Report, source: str) -> Result:
     run.refuse("^unable to (?:connect|resolve)")
     per_second = run.number(r"^Requests/sec: (\S+)$", "the `Requests/sec` line")
-    speed = re.search(r"^Transfer/sec: ([\d.,]+)([KMGTP]?)B$", run.text, re.MULTILINE)
+    speed = run.match(r"^Transfer/sec: ([\d.,]+)([KMGTP]?)B$")
     if not speed:
         raise ContentError("the output is truncated: the `Transfer/sec` line is missing")
     requests = run.number(r"^(\d+) requests in", "the number of requests")
@@ -40,8 +42,7 @@ def _result(run: Report, source: str) -> Result:
         "bytes_per_s": rate(number(speed[1], "Transfer/sec") * multiplier(speed[2], 1024), "B/s"),
         **times(0, **latencies),
     }
-    counts = {name: run.find(rf"(\d{{1,9}}) {name}\b") for name in ("threads", "connections")}
-    parameters: dict[str, Scalar] = {name: int(count) for name, count in counts.items() if count}
+    parameters = run.stated(COUNTS, int)
     address = urlsplit((run.find(r" test @ (\S+)") or "").replace("[", "").replace("]", ""))
     parameters |= {"target": address.netloc.rpartition("@")[2]} if address.netloc else {}
     name = f"{address.scheme} {address.path or '/'}".strip() + (f"?{address.query}" if address.query else "")
