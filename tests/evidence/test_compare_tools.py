@@ -106,6 +106,18 @@ def test_wrapped_counters_are_all_named(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("margin", "verdict"), [(None, "equivalent"), (0.01, "invalid")])
+def test_slips_of_the_unit_are_held_against_a_narrow_margin(tmp_path, margin, verdict):
+    """Thirty values in 10,000 that are 1,000 times too small move the mean by 2%."""
+    rows = ["round,arm,cell,value"]
+    for number in range(10_000):
+        value = 5000 + number % 7
+        rows += [f"{number},old,disk,{value}", f"{number},new,disk,{5 if number < 30 else value}"]
+    (table := tmp_path / "table.csv").write_text("\n".join(rows))
+    [found] = api.compare(table, baseline="old", margin=margin).comparisons
+    assert found.verdict == verdict
+
+
 @pytest.mark.parametrize(
     ("columns", "row", "verdict"),
     [

@@ -45,10 +45,10 @@ def compare(
         dataset, confounded = _sides(Path(before), Path(after), across_versions, by_process)
     else:
         raise InputError("--baseline names an arm of a table. Of two sides, the first is the baseline.")
-    if is_loose:
-        dataset.faults += wild.faults(dataset, files=after is not None and not by_process)
     if margin is not None:
         dataset.design = replace(dataset.design, margin=margin)
+    if is_loose:
+        dataset.faults += wild.faults(dataset, files=after is not None and not by_process)
     analysis = stats.analyse(dataset)
     for rows in (analysis.comparisons, analysis.secondary):
         rows[:] = [_confounded(each, confounded.get(each.cell)) for each in rows]

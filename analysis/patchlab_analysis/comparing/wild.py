@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from math import log
 from statistics import geometric_mean, median
 
-from patchlab_analysis.dataset import Dataset, Fault
+from patchlab_analysis.dataset import DEFAULT_MARGIN, Dataset, Fault
 from patchlab_analysis.naming import name_some
 
 WILD = 100  # Times the median, or that part of it.
@@ -22,10 +22,11 @@ def faults(dataset: Dataset, *, files: bool) -> Iterator[Fault]:
         if each.metric == dataset.cells[each.cell].primary and each.value > 0:
             series[each.host, each.cell][each.arm].append(each.value)
     baseline = dataset.design.baseline
+    margin = min(dataset.design.margin, DEFAULT_MARGIN)  # A wider one does not widen a gate's tolerance.
     for (host, cell), arms in series.items():
         for arm in (arm for arm in arms if arm != baseline and baseline in arms):
             sides = {baseline: arms[baseline], arm: arms[arm]}
-            if reason := _distorted(sides, dataset.design.margin) or (files and _swept(sides)):
+            if reason := _distorted(sides, margin) or (files and _swept(sides)):
                 yield Fault(host, arm, cell, reason)
 
 
