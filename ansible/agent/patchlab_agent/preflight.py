@@ -62,12 +62,12 @@ def _check_drives(state: Path, name: str, spec: DeviceOrder, has_tools: bool) ->
     try:
         drives = safety.resolve({name: spec})[name]
         # The next boot first undoes what a killed run left, which is in the way until then.
-        is_tidy = not (workspace.has_leftovers() or any(ata.has_our_password(each, state) for each in drives))
-        if is_tidy:
-            with safety.unused(drives):
-                safety.refuse_if_signed(drives)
+        if workspace.has_leftovers() or any(ata.has_our_password(drive, state) for drive in drives):
+            return
+        with safety.unused(drives):
+            safety.refuse_if_signed(drives)
     except RefusedError as error:
         raise RefusedError(f"{error}. Free the drive, or correct patchlab_disks.") from error
     block.refuse_too_small(spec, drives)
-    if is_tidy and has_tools:
+    if has_tools:
         purge.planned(spec, drives)
