@@ -100,7 +100,7 @@ class _Look:
                 new = self._take(redhat.Updates(index, on_all | on_some, known).entries(taken, found.notes))
         for name, patch in new.items():
             if why := _on_some_hosts_only(patch, on_some):
-                found.missing[name] = why
+                found.missing.setdefault(name, why)
 
     def at_feed(self, windows: Windows, now: datetime) -> None:
         found, entries, (build, ubr) = self.found, self.entries, windows.build
