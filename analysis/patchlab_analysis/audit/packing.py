@@ -130,10 +130,11 @@ def _digests(archive: Archive) -> dict[str, str]:
     return {each.relative_to(archive.root).as_posix(): sha256_of(each) for each in bag.contents(archive)}
 
 
-def _decompressed(file: Path) -> IO[bytes] | gzip.GzipFile:
+def _decompressed(file: Path) -> IO[bytes]:
     with file.open("rb") as stream:
         compressed = stream.read(len(_GZIP)) == _GZIP
-    return gzip.open(file) if compressed else file.open("rb")
+    # tarfile reads a header at a time, and goes back to the start for the files.
+    return BufferedReader(gzip.open(file), 2**20) if compressed else file.open("rb")
 
 
 def _allowance(file: Path) -> int:
