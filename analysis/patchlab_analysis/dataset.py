@@ -7,7 +7,10 @@ from patchlab_analysis.results import Better, Figure, Scalar
 
 DEFAULT_MARGIN = 0.03
 DEFAULT_TOLERANCE = 0.05
-BY_PROCESS = "replicated by process"  # The label of samples that did not each have a boot.
+# The labels that limit what a host's figures say. Archives hold these words.
+BY_PROCESS = "replicated by process"  # The samples did not each have a boot.
+VIRTUAL, REHEARSAL, NULL_RUN, PROFILED = "virtual host", "rehearsal", "null run", "profiled"
+UNFINISHED = "The archive is unfinished: its run is under way, or was interrupted before it was sealed."
 
 Stop = Literal["verdict", "gate"]  # What a cell must reach to retire.
 
@@ -82,6 +85,8 @@ class Dataset:
     labels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # By host, such as "virtual host".
     lacking: list[str] = field(default_factory=list)  # Workloads of the baseline that the other side lacks.
     not_applicable: dict[tuple[str, str], str] = field(default_factory=dict)  # Why, by host and arm.
+    confounded: dict[str, str] = field(default_factory=dict)  # Why, by cell: its tool's version differs.
+    unfinished: bool = False  # Some of it is from an archive without a seal.
 
 
 def comparable_figures(figures: dict[str, Figure], primary: str) -> dict[str, Figure]:

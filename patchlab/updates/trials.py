@@ -17,9 +17,9 @@ from patchlab.updates.settings import FILE as SETTINGS
 from patchlab.updates.study import other_differences
 from patchlab_analysis import stats
 from patchlab_analysis.archive.checked import DamagedError, load_checked
-from patchlab_analysis.archive.evidence import UNFINISHED, Evidence, load
+from patchlab_analysis.archive.evidence import Evidence, load
 from patchlab_analysis.comparisons import Analysis, Verdict
-from patchlab_analysis.dataset import Dataset
+from patchlab_analysis.dataset import UNFINISHED, Dataset
 from patchlab_analysis.records.folder import Archive
 from patchlab_analysis.stats import Outcome
 

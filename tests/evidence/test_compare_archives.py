@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from patchlab_analysis import InputError, compare
+from patchlab_analysis import InputError, compare, gate, write_report
+from patchlab_analysis.dataset import UNFINISHED
 from patchlab_analysis.records.run import ArmRecord
 from tests.evidence import builder
 from tests.evidence.builder import ARMS, CELL, IOPS, Builder, cell
@@ -58,6 +59,45 @@ def test_what_spoils_one_archive_spoils_the_comparison(tmp_path):
         [found] = compare(good, other).comparisons
         assert found.verdict == "invalid"
         assert reason in found.notes[0]
+
+
+@pytest.mark.parametrize("other", [None, "archive", "files"])
+def test_an_unfinished_archive_does_not_pass_by_way_of_compare(tmp_path, other):
+    archive = build(tmp_path / "a", effect=0)
+    build(tmp_path / "archive", effect=0, seed=2)
+    (tmp_path / "files").mkdir()
+    for number in range(4):
+        (tmp_path / f"files/{number}.json").write_text(document(job(IOPS + 10 * number)))
+    sides = archive, other and tmp_path / other
+    assert gate(compare(*sides)).passed
+    (archive / "bagit.txt").unlink()
+    decision = gate(compare(*sides))
+    assert (decision.outcome, decision.reasons) == ("invalid", [UNFINISHED])
+    summary = write_report(compare(*sides), out=tmp_path / "report", formats="summary")["summary"]
+    assert "cannot be trusted" in summary.read_text()
+
+
+@pytest.mark.parametrize(
+    ("more", "lacking"),
+    [
+        ({"cells": [cell(), cell("sata/randread/fio")]}, "sata/randread/fio"),
+        ({"hosts": ["lab-1", "lab-2"]}, "the host lab-2"),
+        ({"arms": [*ARMS, ArmRecord(name="third", declares=["*"])]}, "the arm third"),
+    ],
+)
+def test_what_the_second_archive_lacks_stops_the_gate(tmp_path, more, lacking):
+    whole, part = build(tmp_path / "a", effect=0, **more), build(tmp_path / "b", effect=0, seed=2)
+    decision = gate(compare(whole, part))
+    assert (decision.outcome, decision.reasons) == ("inconclusive", [f"{lacking}: only the baseline ran it."])
+    assert gate(compare(part, whole)).passed
+
+
+def test_a_wild_file_is_noticed_against_an_archive(tmp_path):
+    (files := tmp_path / "files").mkdir()
+    for number, iops in enumerate([IOPS, IOPS + 10, IOPS + 20, IOPS / 1000]):
+        (files / f"{number}.json").write_text(document(job(iops)))
+    [found] = compare(build(tmp_path / "a"), files).comparisons
+    assert (found.verdict, "1 outliers" in found.notes[0]) == ("invalid", True)
 
 
 def test_a_confounded_effect_stays_confounded(tmp_path):

@@ -106,16 +106,25 @@ def test_wrapped_counters_are_all_named(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("margin", "verdict"), [(None, "equivalent"), (0.01, "invalid")])
-def test_slips_of_the_unit_are_held_against_a_narrow_margin(tmp_path, margin, verdict):
-    """Thirty values in 10,000 that are 1,000 times too small move the mean by 2%."""
+@pytest.mark.parametrize(
+    ("slips", "loss", "outcome"),
+    [
+        ({"old": (30, 0.001)}, 0.02, "invalid"),  # They lower the baseline by 2%, and so hide the loss.
+        ({"old": (30, 1000), "new": (30, 0.001)}, 0, "invalid"),  # 2% a side would make up a loss of 4%.
+        ({"old": (30, 1000), "new": (30, 1000)}, 0, "passed"),  # A long tail that both sides have.
+        ({"old": (1, 0.001)}, 0, "passed"),
+        ({"old": (1, 0.001)}, 0.02, "inconclusive"),
+    ],
+)
+def test_slips_of_the_unit_neither_hide_a_loss_nor_make_one_up(tmp_path, slips, loss, outcome):
     rows = ["round,arm,cell,value"]
-    for number in range(10_000):
-        value = 5000 + number % 7
-        rows += [f"{number},old,disk,{value}", f"{number},new,disk,{5 if number < 30 else value}"]
+    for arm, level in (("old", 5000), ("new", 5000 * (1 - loss))):
+        count, factor = slips.get(arm, (0, 1))
+        rows += [
+            f"{n},{arm},disk,{(level + n % 7) * (factor if n < count else 1):.4f}" for n in range(10_000)
+        ]
     (table := tmp_path / "table.csv").write_text("\n".join(rows))
-    [found] = api.compare(table, baseline="old", margin=margin).comparisons
-    assert found.verdict == verdict
+    assert api.gate(api.compare(table, baseline="old"), tolerance=0.01).outcome == outcome
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 from patchlab_analysis import InputError, stats
-from patchlab_analysis.archive.evidence import UNFINISHED, load
+from patchlab_analysis.archive.evidence import load
 from patchlab_analysis.archive.figures import search
 from patchlab_analysis.archive.proofs import contradictions
+from patchlab_analysis.dataset import UNFINISHED
 from patchlab_analysis.records.folder import raw_folder
 from patchlab_analysis.records.run import ArmRecord, HostRecord
 from tests.evidence.builder import ARMS, CELL, Builder, cell

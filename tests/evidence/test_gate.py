@@ -59,6 +59,14 @@ def test_an_analysis_is_within_tolerance_only_if_it_passes(tmp_path, tolerance, 
     assert (decision.passed, decision.analyses[0].comparisons[0].within_tolerance) == (passes, passes)
 
 
+def test_a_looser_tolerance_shows_in_the_cells_of_an_analysis(tmp_path):
+    dataset = compare(build(tmp_path, effect=0, noise=0.1)).dataset
+    analysis = stats.analyse(replace(dataset, design=replace(dataset.design, method=2)))
+    decisions = gate(analysis, tolerance=0.01), gate(analysis, tolerance=0.5)
+    found = [(each.passed, each.analyses[0].comparisons[0].within_tolerance) for each in decisions]
+    assert found == [(False, False), (True, True)]
+
+
 def test_a_confounded_result_passes_only_when_accepted(patchlab, tmp_path):
     archive = build(tmp_path, arms=[ARMS[0], ARMS[1].model_copy(update={"one_way": True})])
     assert patchlab("gate", archive).exit_code == 5

@@ -9,14 +9,23 @@ from patchlab_analysis.archive.boots import where
 from patchlab_analysis.archive.corrections import Correction, wrong_way
 from patchlab_analysis.archive.host_reader import HostReader
 from patchlab_analysis.archive.matching import FactDifference
-from patchlab_analysis.dataset import BY_PROCESS, Cell, Dataset, Design, Metric
+from patchlab_analysis.dataset import (
+    BY_PROCESS,
+    NULL_RUN,
+    PROFILED,
+    REHEARSAL,
+    UNFINISHED,
+    VIRTUAL,
+    Cell,
+    Dataset,
+    Design,
+    Metric,
+)
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.records import resumptions
 from patchlab_analysis.records.devices import Devices
 from patchlab_analysis.records.folder import Archive
 from patchlab_analysis.records.run import BootRecord, HostRecord, RunRecord
-
-UNFINISHED = "The archive is unfinished: its run is under way, or was interrupted before it was sealed."
 
 
 @dataclass
@@ -25,12 +34,15 @@ class Evidence:
     run: RunRecord
     boots: list[BootRecord]  # Every attempt, used or not.
     dataset: Dataset
-    finished: bool
     devices: dict[tuple[str, int, str], Devices] = field(default_factory=dict)  # By host, round and arm.
     differences: list[FactDifference] = field(default_factory=list)
     installs: dict[str, dict[str, int]] = field(default_factory=dict)  # By host, then arm.
     peaks: dict[str, dict[str, str]] = field(default_factory=dict)  # The chosen candidate, by host and cell.
     mended: list[Correction] = field(default_factory=list)  # Those that move a figure, and spoil nothing.
+
+    @property
+    def finished(self) -> bool:
+        return not self.dataset.unfinished
 
 
 def load(
@@ -51,8 +63,9 @@ def load(
     under_hypervisor = {boot.host for boot in boots if boot.before.get("hardware.virtual")}
     for record in hosts:
         record.virtual |= record.name in under_hypervisor
-    evidence = Evidence(archive, run, boots, empty_dataset(run, hosts), sealing or archive.sealed)
-    if not evidence.finished:
+    evidence = Evidence(archive, run, boots, empty_dataset(run, hosts))
+    if not (sealing or archive.sealed):
+        evidence.dataset.unfinished = True
         evidence.dataset.notes.append(UNFINISHED)
     evidence.dataset.notes += [
         f"The run stopped after {each.boots} boot{'s' * (each.boots != 1)}, and was resumed on "
@@ -60,7 +73,7 @@ def load(
         for each in resumptions.read(archive)
     ]
     for name in {boot.host for boot in boots if boot.before.get("lab.rehearsal")}:
-        evidence.dataset.labels[name] = ("rehearsal", *evidence.dataset.labels[name])
+        evidence.dataset.labels[name] = (REHEARSAL, *evidence.dataset.labels[name])
     for record in hosts:
         reader = HostReader(archive, run, record, boots, evidence.dataset)
         reader.read(evidence.finished)
@@ -123,6 +136,6 @@ def empty_dataset(run: RunRecord, hosts: list[HostRecord]) -> Dataset:
 
 def _labels(run: RunRecord, host: HostRecord) -> tuple[str, ...]:
     is_null = run.null or run.arms_alike
-    labels = {"virtual host": host.virtual, BY_PROCESS: not host.reboots, "null run": is_null}
-    labels["profiled"] = bool(run.explains)
+    labels = {VIRTUAL: host.virtual, BY_PROCESS: not host.reboots, NULL_RUN: is_null}
+    labels[PROFILED] = bool(run.explains)
     return tuple(label for label, applies in labels.items() if applies)

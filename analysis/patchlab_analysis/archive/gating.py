@@ -6,8 +6,8 @@ from pathlib import Path
 
 from patchlab_analysis import stats
 from patchlab_analysis.archive.checked import DamagedError, load_checked
-from patchlab_analysis.archive.evidence import UNFINISHED
 from patchlab_analysis.comparisons import Analysis
+from patchlab_analysis.dataset import Dataset
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.stats import Outcome
 
@@ -42,7 +42,9 @@ def gate(
     decisions = []
     for archive in archives:
         if isinstance(archive, Analysis):
-            decisions.append(_judge(_with_tolerance(archive, tolerance), accept_confounded))
+            if tolerance is not None:  # It also decides which cells are within tolerance.
+                archive = replace(_analysed(archive.dataset, tolerance), notes=archive.notes)
+            decisions.append(_judge(archive, accept_confounded))
             continue
         decision = _decide(Path(archive), tolerance, accept_confounded)
         prefix = f"{archive}: " if len(archives) > 1 and decision.analyses else ""
@@ -56,16 +58,9 @@ def gate(
     )
 
 
-def _with_tolerance(analysis: Analysis, tolerance: float | None) -> Analysis:
-    """A cell that was within the analysis's own tolerance may not be within this one."""
-    if tolerance is None:
-        return analysis
-    dataset = replace(analysis.dataset, design=replace(analysis.dataset.design, tolerance=tolerance))
-    comparisons = [
-        c if stats.tolerated(c.worst_case, c.better, tolerance) else replace(c, within_tolerance=False)
-        for c in analysis.comparisons
-    ]
-    return replace(analysis, dataset=dataset, comparisons=comparisons)
+def _analysed(dataset: Dataset, tolerance: float | None) -> Analysis:
+    design = dataset.design if tolerance is None else replace(dataset.design, tolerance=tolerance)
+    return stats.analyse(replace(dataset, design=design))
 
 
 def _judge(analysis: Analysis, accept_confounded: bool) -> Decision:
@@ -78,12 +73,5 @@ def _decide(path: Path, tolerance: float | None, accept_confounded: bool) -> Dec
         evidence = load_checked(path)
     except DamagedError as error:
         return Decision(Outcome.INVALID, [str(error)])
-    if tolerance is not None:
-        evidence.dataset.design = replace(evidence.dataset.design, tolerance=tolerance)
-    analysis = stats.analyse(evidence.dataset)
     failed = sum(boot.status == "failed" for boot in evidence.boots)
-    decision = replace(_judge(analysis, accept_confounded), failed_boots=failed)
-    if evidence.finished:
-        return decision
-    # Without a seal nothing shows that the files are the run's, and deleting one must not soften the outcome.
-    return replace(decision, outcome=Outcome.INVALID, reasons=[UNFINISHED, *decision.reasons])
+    return replace(_judge(_analysed(evidence.dataset, tolerance), accept_confounded), failed_boots=failed)

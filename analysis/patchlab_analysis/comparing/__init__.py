@@ -33,34 +33,26 @@ def compare(
     Different versions of a tool confound a comparison, unless `across_versions` makes them its subject.
     With `replicate="process"`, each repeat inside a file is a sample.
     """
-    confounded: dict[str, str] = {}
     if replicate not in ("boot", "process"):
         raise InputError(f"replicate is {replicate!r}: use boot or process")
-    is_loose = not any(is_archive(Path(side)) for side in (before, after) if side is not None)
+    are_archives = [is_archive(Path(side)) for side in (before, after) if side is not None]
+    is_loose = not any(are_archives)
     if (by_process := replicate == "process") and not is_loose:
         raise InputError("--replicate is for the files of other tools. An archive has its own boots.")
     if after is None:
         dataset = _arms(Path(before), baseline, by_process)
     elif baseline is None:
-        dataset, confounded = _sides(Path(before), Path(after), across_versions, by_process)
+        dataset = _sides(Path(before), Path(after), across_versions, by_process)
     else:
         raise InputError("--baseline names an arm of a table. Of two sides, the first is the baseline.")
     if margin is not None:
         dataset.design = replace(dataset.design, margin=margin)
-    if is_loose:
+    if not all(are_archives):
         dataset.faults += wild.faults(dataset, files=after is not None and not by_process)
     analysis = stats.analyse(dataset)
-    for rows in (analysis.comparisons, analysis.secondary):
-        rows[:] = [_confounded(each, confounded.get(each.cell)) for each in rows]
     if after is not None and is_loose and not by_process:
         analysis.notes += _advice(analysis)
     return analysis
-
-
-def _confounded(comparison: Comparison, reason: str | None) -> Comparison:
-    if not reason:
-        return comparison
-    return replace(comparison, confounded=True, within_tolerance=False, notes=(*comparison.notes, reason))
 
 
 def _arms(path: Path, baseline: str | None, by_process: bool) -> Dataset:
@@ -89,9 +81,7 @@ def _arms(path: Path, baseline: str | None, by_process: bool) -> Dataset:
     return table
 
 
-def _sides(
-    before: Path, after: Path, across_versions: bool, by_process: bool
-) -> tuple[Dataset, dict[str, str]]:
+def _sides(before: Path, after: Path, across_versions: bool, by_process: bool) -> Dataset:
     if is_archive(before) and is_archive(after):
         from patchlab_analysis.comparing import effects
 

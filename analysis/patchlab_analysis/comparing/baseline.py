@@ -23,7 +23,7 @@ def baseline_side(path: Path) -> Side:
             f"{path}: files cannot be matched with one of several hosts: {name_some(dataset.hosts)}"
         )
     [host] = dataset.hosts
-    side = Side(path, host=host, labels=dataset.labels[host])
+    side = Side(path, host=host, labels=dataset.labels[host], unfinished=dataset.unfinished)
     side.notes = [f"{path} stands for the boots of its baseline arm, {run.baseline}.", *dataset.notes]
     side.faults = [f"{path}: {fault.reason}" for fault in dataset.faults if fault.arm in (None, run.baseline)]
     side.runs = list(baseline_runs(evidence))

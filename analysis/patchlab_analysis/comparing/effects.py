@@ -76,8 +76,7 @@ def _options(evidence: Evidence, cell_id: str) -> dict[str, Scalar] | None:
     return {name: value for name, value in (run.parameters | run.options).items() if name not in own}
 
 
-def dataset(before: Path, after: Path, across_versions: bool) -> tuple[Dataset, dict[str, str]]:
-    """With the reason for each row that the tool's version confounds."""
+def dataset(before: Path, after: Path, across_versions: bool) -> Dataset:
     studies = first, second = ArchiveEffects(before), ArchiveEffects(after)
     if first.id == second.id:
         raise InputError(
@@ -97,10 +96,15 @@ def dataset(before: Path, after: Path, across_versions: bool) -> tuple[Dataset, 
     method = max(study.design.method or 1 for study in studies)
     design = replace(design, confounded=frozenset([AFTER] if blocked else []), method=method)
     found = Dataset(design, list(map(_title, hosts)), {}, [], notes=notes)
+    found.unfinished = first.dataset.unfinished or second.dataset.unfinished
+    found.lacking = [
+        *(workload.id for workload in pairs.unmatched if workload.before),
+        *(f"the host {name}" for name in first.dataset.hosts if name not in dict(hosts)),
+        *(f"the arm {name}" for name in first.arms if name not in dict(arms)),
+    ]
     for host in hosts:
         labels = first.dataset.labels[host[0]] + second.dataset.labels[host[1]]
         found.labels[_title(host)] = tuple(dict.fromkeys(labels))
-    confounded = {}
     for workload in pairs.workloads:
         cell = workload.before[0].name, workload.after[0].name
         for arm in arms:
@@ -109,8 +113,8 @@ def dataset(before: Path, after: Path, across_versions: bool) -> tuple[Dataset, 
             if reason := pairs.invalid.get(workload.id):
                 found.faults += [Fault(host, None, row, reason) for host in found.hosts]
             if reason := pairs.confounded.get(workload.id):
-                confounded[row] = reason
-    return found, confounded
+                found.confounded[row] = reason
+    return found
 
 
 def _add_row(found: Dataset, row: str, studies: Studies, hosts: list[Names], arm: Names, cell: Names) -> None:

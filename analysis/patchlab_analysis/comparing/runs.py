@@ -31,10 +31,7 @@ ONE_SAMPLE = (
 )
 
 
-def dataset(
-    before: Side, after: Side, across_versions: bool, by_process: bool
-) -> tuple[Dataset, dict[str, str]]:
-    """With the reason for each cell that is confounded."""
+def dataset(before: Side, after: Side, across_versions: bool, by_process: bool) -> Dataset:
     _refuse_shared_runs(before, after)
     pairs = pair(before, after, across_versions) if before.runs or after.runs else Pairs([])
     if not (pairs.workloads or pairs.unmatched) and not (before.states and after.states):
@@ -51,6 +48,8 @@ def dataset(
         notes=list(dict.fromkeys(notes)),
         labels={host: before.labels + after.labels + ((BY_PROCESS,) if by_process else ())},
         lacking=[workload.id for workload in pairs.unmatched if workload.before],
+        confounded=pairs.confounded,
+        unfinished=before.unfinished or after.unfinished,
     )
     for workload in pairs.workloads:
         add_cell(found, workload, {BEFORE: workload.before, AFTER: workload.after})
@@ -66,7 +65,7 @@ def dataset(
     ran = {run.name for run in before.runs + after.runs}
     if never := list(dict.fromkeys(each.name for each in failures if each.name not in ran)):
         found.notes.append(f"Left out, as no run of it gave a figure: {name_some(never)}.")
-    return found, pairs.confounded
+    return found
 
 
 def _is_of(failed: Result, workload: Workload) -> bool:

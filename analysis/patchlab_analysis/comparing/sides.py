@@ -24,6 +24,7 @@ class Side:
     faults: list[str] = field(default_factory=list)
     host: str = ""  # Files do not say where they were made.
     labels: tuple[str, ...] = ()
+    unfinished: bool = False
     seen: dict[Hashable, str] = field(default_factory=dict)  # Where each distinct run was first found.
 
     def add(self, results: list[Result]) -> None:

@@ -15,8 +15,9 @@ from patchlab_analysis import stats
 from patchlab_analysis.archive import content
 from patchlab_analysis.archive.checked import load_checked, objections
 from patchlab_analysis.archive.corrections import CORRECTIONS
-from patchlab_analysis.archive.evidence import UNFINISHED, Evidence
+from patchlab_analysis.archive.evidence import Evidence
 from patchlab_analysis.audit import packing
+from patchlab_analysis.dataset import NULL_RUN, UNFINISHED
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.records.devices import read_devices
@@ -144,7 +145,7 @@ def read(path: Path, pages: Path) -> HistoryEntry:
     def definition(each: _Comparison) -> str:
         cell = cells[each.cell]
         # A night with nothing pending has equal arms, and so that label, yet goes on with the series.
-        labels = sorted({*each.labels} - {"null run"})
+        labels = sorted({*each.labels} - {NULL_RUN})
         machine = [machines.get((each.host, each.arm, device)) for device in (None, cell.device)]
         return _digest(
             [cell.metric, cell.parameters, cell.parts, labels, run.null, machine, contents.get(cell.id)]

@@ -6,7 +6,7 @@ from textwrap import shorten
 
 from patchlab_analysis import stats
 from patchlab_analysis.comparisons import Comparison, Verdict, inverted
-from patchlab_analysis.dataset import BY_PROCESS, Cell
+from patchlab_analysis.dataset import BY_PROCESS, NULL_RUN, PROFILED, REHEARSAL, VIRTUAL, Cell
 from patchlab_analysis.measurement import ON_LOOPBACK
 from patchlab_analysis.report import facts, words
 from patchlab_analysis.report.plots.forest import Scale
@@ -43,11 +43,11 @@ _HOW_TO_READ = (
     "Each dot's line spans the likely range, and the grey band is too small to matter."
 )
 _LIMITS = {
-    "virtual host": "Real hardware. The figures are from a virtual machine, and a real one may differ a lot.",
-    "rehearsal": "A real system: this was a rehearsal on a stand-in.",
+    VIRTUAL: "Real hardware. The figures are from a virtual machine, and a real one may differ a lot.",
+    REHEARSAL: "A real system: this was a rehearsal on a stand-in.",
     BY_PROCESS: "The effect of restarting: the machine was not restarted between measurements.",
-    "null run": "Any change: both sides were set up alike, to check the lab itself.",
-    "profiled": "Normal speed: a tool that watches each function slowed these measurements.",
+    NULL_RUN: "Any change: both sides were set up alike, to check the lab itself.",
+    PROFILED: "Normal speed: a tool that watches each function slowed these measurements.",
 }
 
 
@@ -164,7 +164,7 @@ def _answer(studies: Sequence[ReportedRun], found: list[Comparison], outcome: Ou
 
 
 def _unfinished(studies: Sequence[ReportedRun]) -> bool:
-    return any(study.evidence and not study.evidence.finished for study in studies)
+    return any(study.dataset.unfinished for study in studies)
 
 
 def _name(study: ReportedRun, found: Comparison) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
-from patchlab_analysis.dataset import Dataset
+from patchlab_analysis.dataset import NULL_RUN, PROFILED, REHEARSAL, VIRTUAL, Dataset
 from patchlab_analysis.report import facts, words
 from patchlab_analysis.report.words import WITHIN
 
@@ -18,12 +18,12 @@ OUTCOMES = {
 }
 EXTREMES = {Verdict.REGRESSED: "worst", Verdict.IMPROVED: "best"}
 CAVEATS = {
-    "rehearsal": "this is a rehearsal on a stand-in host",
-    "in part: rehearsal": "this is in part a rehearsal on a stand-in host",
-    "virtual host": "measured on a virtual host",
-    "in part: virtual host": "measured in part on a virtual host",
-    "null run": "this is a null run",
-    "profiled": "the profiler slowed these boots, so their figures are no measurement",
+    REHEARSAL: "this is a rehearsal on a stand-in host",
+    f"in part: {REHEARSAL}": "this is in part a rehearsal on a stand-in host",
+    VIRTUAL: "measured on a virtual host",
+    f"in part: {VIRTUAL}": "measured in part on a virtual host",
+    NULL_RUN: "this is a null run",
+    PROFILED: "the profiler slowed these boots, so their figures are no measurement",
 }
 
 

@@ -9,9 +9,9 @@ from statistics import fmean
 
 from patchlab_analysis import claims, costs, stats
 from patchlab_analysis.archive import profiles
-from patchlab_analysis.archive.evidence import UNFINISHED, Evidence
+from patchlab_analysis.archive.evidence import Evidence
 from patchlab_analysis.comparisons import Analysis, Verdict
-from patchlab_analysis.dataset import Dataset
+from patchlab_analysis.dataset import UNFINISHED, Dataset
 from patchlab_analysis.report import facts, words
 from patchlab_analysis.report.page import Row, Series
 
@@ -75,7 +75,7 @@ class ReportedRun:
     @cached_property
     def warnings(self) -> list[str]:
         """What spoils everything on a host, such as a broken seal."""
-        unfinished = [UNFINISHED] if self.evidence and not self.evidence.finished else []
+        unfinished = [UNFINISHED] if self.dataset.unfinished else []
         hosts = defaultdict(list)
         for fault in self.dataset.faults:
             if fault.arm is None and fault.cell is None:

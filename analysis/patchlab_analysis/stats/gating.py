@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
+from patchlab_analysis.dataset import UNFINISHED
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.results import Better
 
@@ -31,6 +32,9 @@ def gate(analyses: Iterable[Analysis], accept_confounded: bool = False) -> GateR
     analyses = list(analyses)
     if not analyses or not all(analysis.comparisons for analysis in analyses):
         objections[Outcome.INCONCLUSIVE].append("Nothing was compared.")
+    # Without a seal nothing shows that the files are the run's, and deleting one must not soften the outcome.
+    if any(analysis.dataset.unfinished for analysis in analyses):
+        objections[Outcome.INVALID].append(UNFINISHED)
     places: dict[tuple[Outcome, str], list[str]] = defaultdict(list)
     for analysis in analyses:
         if not analysis.comparisons:

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
-from patchlab_analysis.comparisons import Analysis, Verdict
+from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
 from patchlab_analysis.dataset import Cell, Dataset
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
@@ -41,6 +42,12 @@ def _check(dataset: Dataset) -> None:
         )
 
 
+def _confounded(comparison: Comparison, reason: str | None) -> Comparison:
+    if not reason:
+        return comparison
+    return replace(comparison, confounded=True, within_tolerance=False, notes=(*comparison.notes, reason))
+
+
 class _Study:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
@@ -68,6 +75,8 @@ class _Study:
                         self._show(row)
         for name, hosts in self.design.identical.items():
             self._pool(name, hosts)
+        for rows in (self.analysis.comparisons, self.analysis.secondary):
+            rows[:] = [_confounded(each, self.dataset.confounded.get(each.cell)) for each in rows]
         return self.analysis
 
     def _decide(self, row: Row) -> None:
