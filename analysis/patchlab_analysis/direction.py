@@ -35,5 +35,9 @@ def assume(unit: str, *names: str) -> tuple[Better, str]:
     return "higher", "nothing shows it to be a time"
 
 
+def is_time_or_rate(unit: str) -> bool:
+    return bool(_TIME_UNIT.fullmatch(unit.lower()) or _RATE.search(unit.lower()))
+
+
 def assumption(better: Better, reason: str) -> str:
     return f"`better` is not stated, so {better} is taken as better: {reason}"

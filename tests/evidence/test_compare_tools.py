@@ -153,3 +153,72 @@ def test_which_way_is_better(tmp_path, columns, row, verdict):
     assert command("gate", tmp_path / "table", "--baseline", "a").exit_code == (
         3 if verdict == "regressed" else 0
     )
+
+
+def gated(tmp_path, header, rows):
+    (table := tmp_path / "table.csv").write_text("\n".join([header, *rows]))
+    return api.gate(api.compare(table, baseline="old"))
+
+
+@pytest.mark.parametrize("unit", ["ms", "msec", "min", "Minutes", "hours", "milliseconds", "ns/op"])
+def test_a_headings_unit_of_time_counts_as_it_does_in_a_column(tmp_path, unit):
+    rows = [f"{n},compile,{10 + n / 100},{12 + n / 90}" for n in range(1, 7)]
+    assert gated(tmp_path, f"round,test,old ({unit}),new ({unit})", rows).outcome == "regressed"
+
+
+@pytest.mark.parametrize("name", ["round", "boot", "Run", "trial", "iteration"])
+def test_a_long_table_takes_the_other_names_of_its_columns(tmp_path, name):
+    def rows(boots):
+        sides = (("old", 100), ("new", 120))
+        return [f"{b},{arm},db,{ms + b / 9 + n / 7},ms" for b in boots for n in range(9) for arm, ms in sides]
+
+    assert gated(tmp_path, f"{name},arm,cell,value,units", rows([1])).outcome == "inconclusive"
+    assert gated(tmp_path, f"{name},arm,cell,value,units", rows(range(6))).outcome == "regressed"
+
+
+def test_of_boot_and_iteration_the_boot_is_the_round(tmp_path):
+    rows = [f"{n},1,{arm},db,{tps + n}" for n in range(9) for arm, tps in (("old", 900), ("new", 700))]
+    assert gated(tmp_path, "iteration,boot,arm,cell,value", rows).outcome == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("header", "steady", "slowed", "footer"),
+    [
+        ("round,test,threads", "{},db,8", "{},db,max", ",Average,"),
+        ("round,test", "{},sort", "{},sum", "Total,"),
+        ("threads", "8", "max", "mean"),
+    ],
+)
+def test_a_row_that_is_named_like_a_summary_is_kept_and_a_summary_is_not(
+    tmp_path, header, steady, slowed, footer
+):
+    rows = [f"{steady.format(n)},{900 + n},{900 + n * 1.1}" for n in range(6)]
+    rows += [f"{slowed.format(n)},{900 + n},{600 + n}" for n in range(6)]
+    decision = gated(tmp_path, f"{header},old,new", [*rows, f"{footer},900,750"])
+    assert [each.verdict for each in decision.analyses[0].comparisons] == ["equivalent", "regressed"]
+
+
+def test_a_lost_reading_does_not_let_another_metric_decide(tmp_path):
+    rows = ["0,old,db,tps,", "0,old,db,memory,512"]
+    for n in range(1, 7):
+        rows += [f"{n},{arm},db,tps,{tps + n}" for arm, tps in (("old", 900), ("new", 700))]
+        rows += [f"{n},{arm},db,memory,{512 + n / 9}" for arm in ("old", "new")]
+    assert gated(tmp_path, "round,arm,cell,metric,value", rows).outcome == "regressed"
+
+
+def test_an_arm_without_any_value_stops_the_gate_and_a_heading_between_rows_does_not(tmp_path):
+    rows = [f"{n},{arm},db,{900 + n + len(arm) * n / 9}" for n in range(6) for arm in ("old", "newer")]
+    assert gated(tmp_path, "round,arm,cell,value", [",,Databases,", *rows]).passed
+    assert gated(tmp_path, "round,arm,cell,value", [*rows, "1,crashed,db,"]).outcome == "inconclusive"
+    wide = [",,Databases,,", *(f"{n},one,db,{900 + n},{900 + n * 1.1}" for n in range(6))]
+    assert gated(tmp_path, "round,host,test,old,new", wide).passed
+
+
+def test_one_wild_row_in_each_boot_is_noticed(tmp_path):
+    rows = [
+        f"{boot},{arm},latency,{(ms + n % 3) * (1000 if (arm, n) == ('old', 0) else 1)}"
+        for boot in range(3)
+        for arm, ms in (("old", 100), ("new", 120))
+        for n in range(250)
+    ]
+    assert gated(tmp_path, "round,arm,cell,value", rows).outcome == "invalid"

@@ -94,13 +94,14 @@ def _load(text: str, baseline: str | None) -> Dataset:
     places: dict[Subject, tuple[str, str, _Series]] = {}  # Host and arm.
     lines, rounds, placed, texts, empty = [], [], [], [], []  # Columns take far less memory than rows.
     for line, number, subject, value in layout.records(text, header):
-        if not value:
-            empty.append(str(line))
-            continue
-        if subject not in places:
+        # Also without a value: a lost reading must not let another metric decide, or its arm go unjudged.
+        if subject not in places and subject.arm and subject.cell:
             key = cells[subject.cell], metrics[subject.metric or DEFAULT_METRIC]
             series.setdefault(key, _Series(*key)).agree(subject, line)
             places[subject] = hosts[subject.host], arms[subject.arm], series[key]
+        if not value:
+            empty.append(str(line))
+            continue
         lines.append(line)
         rounds.append(number)
         placed.append(places[subject])
@@ -119,8 +120,9 @@ def _load(text: str, baseline: str | None) -> Dataset:
     for kind, spellings in zip(("arm", "cell", "host", "metric"), names, strict=True):
         notes += [f"the {kind} {quoted(a)} was read as {quoted(b)}" for a, b in spellings.items() if a != b]
     design = Design("", {arm: {} for arm in arms.first.values()})
-    table = Dataset(design, list(hosts.first.values()), {}, samples, notes=notes)
-    _add_cells(table, series.values())
+    table = Dataset(design, list(dict.fromkeys(host for host, _, _ in placed)), {}, samples, notes=notes)
+    measured = {own for _, _, own in placed}  # A heading between the rows names a cell too.
+    _add_cells(table, (each for each in series.values() if each in measured))
     return table
 
 

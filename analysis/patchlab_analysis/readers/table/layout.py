@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
-from itertools import islice
+from itertools import islice, starmap
 from operator import itemgetter
 from typing import NamedTuple
 
+from patchlab_analysis.direction import is_time_or_rate
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.patterns import LONGEST_LINE
 
@@ -27,8 +28,9 @@ SWEPT = re.compile(
     r"threads?|clients?|connections?|users|jobs|numjobs|workers|cpus|cores|(?:block|file|batch)?[ _]?size|bs"
     r"|(?:queue|io)?[ _]?depth|qd|drive|disk|device|test|benchmark|workload|pattern|rw"
 )
-# What people call the other columns of a wide table.
-ALIASES = dict.fromkeys(("run", "boot", "trial", "iteration", "repeat", "#"), "round") | {"units": "unit"}
+# What people call the other columns. Of several in a long table, the first here is taken.
+ALIASES = dict.fromkeys(("boot", "run", "trial", "iteration"), "round") | {"units": "unit"}
+WIDE_ALIASES = ALIASES | dict.fromkeys(("repeat", "#"), "round")  # In a long table, these count rows.
 DERIVED = re.compile(
     r"(?:% ?)?(?:change|diff|difference|delta|ratio|speedup|%|Δ|notes?|comments?|remarks?|date)\b.*|%"
 )
@@ -75,6 +77,9 @@ def find_header(text: str, baseline: str | None = None) -> Header | None:
             header = Header(number, delimiter, typed, [_split(cell)[0].lower() for cell in typed])
             known = set(header.names) & set(COLUMNS)
             if len(known) >= 3 and len(known & set(COLUMNS[:4])) >= 2 and known & {"arm", "value"}:
+                for alias, name in ALIASES.items():
+                    if name not in header.names:
+                        header.names = [name if each == alias else each for each in header.names]
                 header.labels = [at for at, name in enumerate(header.names) if SWEPT.fullmatch(name)]
                 return header
             candidates += [] if known & {"arm", "value"} else [header]
@@ -83,7 +88,7 @@ def find_header(text: str, baseline: str | None = None) -> Header | None:
 
 def _is_wide(header: Header, below: list[str], baseline: str | None) -> bool:
     """Sets its arms and labels. Without a baseline, some column's name must show it to be a table."""
-    names = header.names = [ALIASES.get(name, name) for name in header.names]
+    names = header.names = [WIDE_ALIASES.get(name, name) for name in header.names]
     wanted = baseline and _split(baseline)[0].casefold()
     if not ({"round", "cell"} & set(names) or {"before", "after"} <= set(names) or wanted in names):
         return False
@@ -116,7 +121,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _split(heading: str) -> tuple[str, str]:
     """`before (ms)` is a name and a unit, and `kernel (old)` only a name."""
     match = WITH_UNIT.fullmatch(heading)
-    is_unit = match and re.fullmatch(r"[nuµμm]?s|secs?|seconds|.+/.+|.*ps|cycles", match[2], re.IGNORECASE)
+    is_unit = match and (is_time_or_rate(match[2]) or re.fullmatch(r".+/.+|.*ps", match[2], re.IGNORECASE))
     return (match[1], match[2]) if match and is_unit else (heading.strip(), "")
 
 
@@ -129,8 +134,9 @@ def records(text: str, header: Header) -> Iterator[tuple[int, int | None, Subjec
     for line, cells in _rows(text, header):
         if header.arms and SUMMARIES.fullmatch(cells[at_round]):
             continue
-        for at, subject in subjects(describe(cells)):
-            value, number = cells[at], _round(cells[at_round])
+        number = _round(cells[at_round])
+        for at, subject in subjects(describe(cells), number is not None):
+            value = cells[at]
             if value and not (subject.arm and subject.cell):
                 lacking = "cell" if subject.arm else "arm"
                 raise ContentError(f"line {line} has no {lacking}: fill it in, or remove the row")
@@ -140,12 +146,13 @@ def records(text: str, header: Header) -> Iterator[tuple[int, int | None, Subjec
             yield line, number, subject, value
 
 
-def _subjects(header: Header, described: tuple[str, ...]) -> list[tuple[int, Subject]]:
+def _subjects(header: Header, described: tuple[str, ...], has_round: bool) -> list[tuple[int, Subject]]:
     """The place and subject of each value in a row. A wide table's row of summaries has none."""
     arm, cell, host, metric, better, unit, *labels = described
-    if header.arms and any(map(SUMMARIES.fullmatch, (cell, *labels))):
+    named = [(header.names[at], label) for at, label in zip(header.labels, labels, strict=True)]
+    if header.arms and not has_round and any(starmap(_is_summary, [("cell", cell), *named])):
         return []
-    labels = [_label(header.names[at], label) for at, label in zip(header.labels, labels, strict=True)]
+    labels = list(starmap(_label, named))
     cell = " ".join(filter(None, [cell, *labels])) if labels or "cell" in header.names else ONLY_CELL
     found = []
     # A long table is a wide one with a single column, whose arm stands in each row.
@@ -155,6 +162,12 @@ def _subjects(header: Header, described: tuple[str, ...]) -> list[tuple[int, Sub
             (at, Subject(heading if header.arms else arm, cell, host, metric, better, unit or own_unit))
         )
     return found
+
+
+def _is_summary(column: str, label: str) -> bool:
+    """Under `threads` or `size`, `max` is a step of the sweep."""
+    is_step = SWEPT.fullmatch(column) and column not in ("test", "benchmark", "workload")
+    return bool(SUMMARIES.fullmatch(label)) and not (is_step and label.lower() in ("min", "max"))
 
 
 def _label(name: str, value: str) -> str:
