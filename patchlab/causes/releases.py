@@ -32,9 +32,12 @@ class Releases:
         if not file.exists():
             with atomic_write(file) as partial:
                 partial.write_text(catalogue.dump(_between(trial, last, main)), encoding="utf-8")
-        self.catalogue = catalogue.read(file) | {name: last}
-        files = filter(None, (_like(main, last, patch) for patch in self.catalogue.values()))
-        self.names = [f"{each.package} {each.version}" for each in files]
+        alone = _alone(last, main)
+        self.catalogue = catalogue.read(file) | {name if alone is last else _key(main, main.version): alone}
+        self.names = list(_names(list(self.catalogue.values()), main, last))
+        if alone is not last:  # One more suspect, so that its cost is not put on the last release.
+            self.catalogue[name] = last
+            self.names.append(f"the rest of {name} ({', '.join(_beyond(last, alone))})")
 
     def arm(self, count: int) -> Plain:
         """What the last release requires is in every state, so that its cost is not put on the first."""
@@ -77,6 +80,46 @@ def _like(main: PatchFile, last: Patch, other: Patch) -> PatchFile | None:
     )
 
 
+def _alone(patch: Patch, main: PatchFile) -> Patch:
+    """The entry with only this release: the packages of its version, or of its kernel."""
+    files = [
+        file
+        for file in patch.files
+        if file.version == main.version or (patch.is_of_kernel(main) and patch.is_of_kernel(file))
+    ]
+    kernel = patch.kernel if any(map(patch.is_of_kernel, files)) else None
+    alone = Patch(os=patch.os, family=patch.family, kernel=kernel, files=files)
+    return alone if _beyond(patch, alone) else patch
+
+
+def _beyond(whole: Patch, part: Patch) -> list[str]:
+    files = [_named(file) for file in whole.files if file not in part.files]
+    keys = [key for key in ("kernel", "microcode") if getattr(whole, key) != getattr(part, key)]
+    return [*files, *(f"{key} {getattr(whole, key)}" for key in keys), *whole.kernel_arguments]
+
+
+def _names(releases: list[Patch], main: PatchFile, last: Patch) -> Iterator[str]:
+    """A package that only some releases have may be the cause itself, so it is named too."""
+    shared = set.intersection(*({file.package for file in patch.files} for patch in releases))
+    for patch in releases:
+        if own := _like(main, last, patch):
+            usual = [
+                file
+                for file in patch.files
+                if file.version == own.version and (file.package in shared or patch.is_of_kernel(own))
+            ]
+            others = [_named(file) for file in patch.files if file not in (own, *usual)]
+            yield " with ".join(filter(None, [_named(own), ", ".join(others)]))
+
+
+def _named(file: PatchFile) -> str:
+    return f"{file.package} {file.version}"
+
+
+def _key(main: PatchFile, version: str | None) -> str:
+    return f"{main.package}@{version}".replace("^", "~")
+
+
 def _between(trial: Trial, last: Patch, main: PatchFile) -> dict[str, Patch]:
     is_kernel = last.is_of_kernel(main)
     proof = next(b.before for b in trial.evidence.boots if (b.arm, b.status) == (trial.baseline, "measured"))
@@ -89,15 +132,13 @@ def _between(trial: Trial, last: Patch, main: PatchFile) -> dict[str, Patch]:
         if patch.platform is last.platform and (file := _like(main, last, patch)):
             version = (patch.kernel if is_kernel else file.version) or ""
             if oldest < order(version) < newest:
-                found.setdefault(version, patch.model_copy(update={"requires": []}))
+                found.setdefault(version, _alone(patch, file).model_copy(update={"requires": []}))
     if not found:
         raise InputError(
             f"No release of {main.package} lies between {first} and the arm's. They are looked for in the "
             f"catalogue, and in the repositories of {settings.FILE} or else in the image's mirror."
         )
-    return {
-        f"{main.package}@{version}".replace("^", "~"): found[version] for version in sorted(found, key=order)
-    }
+    return {_key(main, version): found[version] for version in sorted(found, key=order)}
 
 
 def _offered(trial: Trial, last: Patch, main: PatchFile) -> list[Patch]:

@@ -1,3 +1,4 @@
+import hashlib
 import math
 import shutil
 from pathlib import Path
@@ -6,7 +7,7 @@ import pytest
 
 from patchlab.causes.search import BisectStep, search
 from patchlab.errors import LabError
-from patchlab.patches import catalogue
+from patchlab.patches import cache, catalogue
 from patchlab.patches.model import Patch
 from tests.lab.runs import files
 from tests.updates.lab import DEEP, SMALL
@@ -232,6 +233,53 @@ def test_releases_are_searched_between_two_arms_that_each_apply_one(debian, repo
     debian.facts = {"package.aa": "1"}
     debian.command("run", "own", "--out", "run")
     assert debian.ask("bisect", "run", "--versions")["culprit"] == "aa 5"
+
+
+def _entry(versions, **more):
+    digest = hashlib.sha256(b"any").hexdigest()
+    files = [{"package": name, "version": str(n), "sha256": digest} for name, n in versions.items()]
+    return Patch.model_validate({"os": "linux", "files": files} | more)
+
+
+_KERNEL = "6.1.0-8-amd64"
+_IMAGE = f"linux-image-{_KERNEL}"
+
+
+@slow
+@pytest.mark.parametrize(
+    ("last", "harmful", "culprit"),
+    [
+        (_entry({"aa": 8, "bb": 2}), "bb 2", "the rest of tuesday (bb 2)"),
+        (_entry({"aa": 8, "bb": 2}), "aa 8", "aa 8"),
+        (_entry({"aa": 8}, kernel_arguments=["nosmt"]), "nosmt", "the rest of tuesday (nosmt)"),
+        (_entry({"aa": 8, "bb": 8}), "bb 8", "aa 8 with bb 8"),
+        (_entry({_IMAGE: 8, "linux-image-amd64": 8}, kernel=_KERNEL), f"{_IMAGE} 8", f"{_IMAGE} 8"),
+        (_entry({_IMAGE: 8, "bb": 2}, kernel=_KERNEL), "bb 2", "the rest of tuesday (bb 2)"),
+    ],
+)
+def test_a_release_is_not_blamed_for_what_shares_its_entry(
+    debian, repository, monkeypatch, last, harmful, culprit
+):
+    repository.publish(
+        *(package(name, str(n)) for n in (6, 7) for name in ("aa", f"linux-image-6.1.0-{n}-amd64"))
+    )
+    Path("any").write_bytes(b"any")
+    cache.add(Path("any"))
+    catalogue.save("monday", _entry({"aa": 7, "bb": 2}))
+    catalogue.save("tuesday", last)
+    debian.study(arms={"accepted": {}, "new": {"patches": {"applied": ["tuesday"]}}})
+    debian.facts = {"package.aa": "1", "kernel.release": "6.1.0-1-amd64"}
+    boot = debian._boot
+
+    def booting(runner, step):
+        state = runner.plan.arms[step.arm].patches
+        has = [f"{file.package} {file.version}" for patch in state.applied.values() for file in patch.files]
+        debian.speed = lambda *_: 0.5 if harmful in has + state.kernel_arguments else 1
+        return boot(runner, step)
+
+    monkeypatch.setattr(debian, "_boot", booting)
+    debian.command("run", "own", "--out", "run")
+    assert debian.ask("bisect", "run", "--versions")["culprit"] == culprit
 
 
 @pytest.mark.parametrize(
