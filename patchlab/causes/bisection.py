@@ -127,13 +127,17 @@ class _Runs:
     folder: Path
 
     def step(self, purpose: str, before: int, after: int, attempt: int) -> BisectStep:
-        archive, log = Archive(self.folder / f"{purpose}-{after}-try-{attempt}"), self.follow_up.log
+        # A state that was skipped may build the next time, and then the neighbour is another.
+        span = f"{before}-to-{after}" if purpose == "confirm" and before != after - 1 else after
+        archive, log = Archive(self.folder / f"{purpose}-{span}-try-{attempt}"), self.follow_up.log
         terminal.say(log, f"{archive.root.name}: up to {self.suspects.names[after - 1]}")
         if not (without := self.suspects.arm(before)):
             raise InputError("The good commit does not build, so there is nothing to compare with.")
         if not (with_them := self.suspects.arm(after)):
             return BisectStep(before, after, "", "skipped", [], [])
         question = f"Is the regression in {', '.join(self.suspects.names[before:after])}?"
+        if archive.run_file.exists() and archive.run().question != question:
+            raise InputError(f"{archive.root} compares other states than this step needs. Delete it.")
         study = {"question": question, "baseline": WITHOUT, "arms": {WITHOUT: without, WITH: with_them}}
         self.follow_up.measure(archive, study | self._design(attempt), self.suspects.catalogue)
         evidence = load_checked(archive.root, own=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from patchlab.causes.changes import Changes
 from patchlab.causes.search import BisectStep, search
 from patchlab.errors import LabError
 from patchlab.patches import cache, catalogue
@@ -300,3 +301,21 @@ def test_an_arm_may_replace_a_patch_of_the_baseline_but_not_drop_it(old, new, is
         return Patch.model_validate(stated | {"os": "linux", "files": files})
 
     assert patch(old).is_replaced_by([patch(new)]) == is_replaced
+
+
+@slow
+def test_a_confirming_run_is_not_reused_for_another_neighbour(pending, monkeypatch):
+    pending.slowed_by(dd=0.5)
+    pending.run()
+    arm = Changes.arm
+    with monkeypatch.context() as patched:  # As a commit that does not build.
+        patched.setattr(Changes, "arm", lambda self, count: None if count == 4 else arm(self, count))
+        first = pending.ask("bisect", "run", status=5)
+    assert first["suspects"] == ["dd_2", "ee_2"]
+    pending.slowed_by()  # Now only the run of 3 against 5 shows a loss.
+    assert pending.ask("bisect", "run", status=5)["status"] == "unconfirmed"
+
+    # Earlier versions gave both runs one name.
+    shutil.rmtree("run-bisect/confirm-5-try-1")
+    Path(first["steps"][-1]["archive"]).rename("run-bisect/confirm-5-try-1")
+    assert "compares other states" in pending.command("bisect", "run", status=2).stderr
