@@ -92,6 +92,54 @@ def test_a_refusal_writes_nothing(bench, server, image, drives, more, reason):
     assert server.installer.current() == {}
 
 
+OURS = "label: gpt\nlabel-id: 70617463-686c-6162-8000-000000000000\n"
+RESERVED = "size=1MiB, type=E3C9E316-0B5C-4DB8-817D-F92DF00215AE\n"
+BASIC = "size=2MiB, type=EBD0A0A2-B9E5-4433-87C0-68B6B72699C7\n"
+OUR_NTFS, EXT4 = [*NTFS, "--label=patchlab"], ["mkfs.ext4", "-qF"]
+
+
+@pytest.mark.parametrize(
+    ("table", "formats", "foreign"),
+    [
+        (f"label: gpt\n{RESERVED}{BASIC}", {"sdb2": NTFS}, "sdb2"),
+        (f"label: gpt\n{BASIC}", {}, "sdb1"),
+        ("label: dos\n,\n", {"sdb1": EXT4}, "sdb1"),
+        (OURS + RESERVED + BASIC, {"sdb2": [*NTFS, "--label=Data"]}, "sdb2"),
+        (OURS + BASIC, {"sdb1": EXT4}, "sdb1"),
+        (f"{OURS}{BASIC},\n", {"sdb1": OUR_NTFS}, "sdb2"),
+        ("", {"sdb": NTFS}, "sdb"),
+        # What an arm, or a new disk's initialisation, can leave.
+        ("", {}, None),
+        ("", {"sdb": EXT4}, None),
+        ("", {"sdb": OUR_NTFS}, None),
+        (OURS + BASIC, {"sdb": EXT4}, None),
+        (OURS + BASIC, {"sdb": OUR_NTFS}, None),
+        ("label: gpt\n", {}, None),
+        (f"label: gpt\n{RESERVED}", {}, None),
+        (OURS + RESERVED + BASIC, {}, None),
+        (OURS + RESERVED + BASIC, {"sdb2": OUR_NTFS}, None),
+    ],
+)
+def test_a_purge_spares_what_windows_would_refuse(bench, image, monkeypatch, table, formats, foreign):
+    purged = []
+    monkeypatch.setattr(order.purge, "apply", lambda drive, *_: purged.append(drive.name) or {})
+    bench.drive("sda", "SLOT-A")
+    drive = bench.drive("sdb", "TEST-1", queue__discard_max_bytes=512)
+    if table:
+        run("sfdisk", "--no-reread", "--no-tell-kernel", drive.path, input=table)
+        for number in range(1, table.count(",") + 1):
+            bench.partition(drive, f"sdb{number}")
+    for name, command in formats.items():
+        run(*command, drive.path.with_name(name))
+    before = bench.contents()
+    report = bench.boot(request(image, SLOTS[:1], purge={"nvme": "discard"}))
+    assert purged == ([] if foreign else ["sdb"]), report
+    if foreign:
+        assert report["refused"]
+        assert f"holds data that patchlab did not write ({foreign})" in report["msg"]
+        assert bench.contents() == before
+
+
 def test_the_deploy_environment_checks_for_itself_that_a_drive_is_erasable(bench, image):
     bench.drive("sda", "SLOT-A")
     drives = request(image, SLOTS[:1]).drives()

@@ -8,7 +8,7 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from http.client import HTTPResponse
 from pathlib import Path
@@ -17,7 +17,7 @@ from urllib.request import Request, urlopen
 
 from patchlab_agent.devices import purge
 from patchlab_agent.devices.drive import Drive, find
-from patchlab_agent.devices.safety import refuse_if_signed
+from patchlab_agent.devices.safety import refuse_if_signed, signatures_on
 from patchlab_agent.main import failure
 from patchlab_agent.protocol.batch import DriveEntry
 from patchlab_agent.system import Json, RefusedError, read
@@ -25,6 +25,9 @@ from patchlab_agent.system import Json, RefusedError, read
 from . import identity, slot
 
 QUIET_SECONDS, SEARCH_SECONDS = 3, 60
+# As in windows/Disks/Safety.ps1.
+_OUR_LABEL, _OUR_GUID = "patchlab", "70617463-686C-6162-"
+_RESERVED, _BASIC = "E3C9E316-0B5C-4DB8-817D-F92DF00215AE", "EBD0A0A2-B9E5-4433-87C0-68B6B72699C7"
 
 
 def main() -> None:
@@ -60,6 +63,12 @@ def carry_out(order: Json, download: Callable[[], IO[bytes]], root: Path = Path(
     purged = _find_all(order["purge"], root)
     _refuse_overlap(slots, [*order["disks"], *order["purge"]])
     refuse_if_signed(purged)
+    for drive in purged:
+        for node in _foreign(drive):
+            raise RefusedError(
+                f"{drive} holds data that patchlab did not write ({node.name}). "
+                "If that may go, remove it with Clear-Disk or wipefs"
+            )
     methods = [
         purge.choose(drive, entry["step"], entry.get("hard_drive", False))
         for drive, entry in zip(purged, order["purge"], strict=True)
@@ -84,6 +93,21 @@ def carry_out(order: Json, download: Callable[[], IO[bytes]], root: Path = Path(
     else:
         slot.reveal(chosen)
     return report
+
+
+def _foreign(drive: Drive) -> Iterator[Path]:
+    """The volumes for which Windows would refuse the drive, had it seen them before the purge."""
+    whole = {found["type"]: found["label"] for found in signatures_on(drive.path)}
+    # Not ext4, which a Linux arm leaves on the whole drive without a label.
+    if any(whole[kind] != _OUR_LABEL for kind in whole.keys() & {"ntfs", "ReFS", "exfat", "vfat"}):
+        yield drive.path
+    table = slot.table_of(drive) if whole.keys() & {"dos", "PMBR"} else {}
+    for partition in table.get("partitions", []):
+        node, kind = Path(partition["node"]), partition["type"]
+        labels = {found["label"] for found in signatures_on(node) if found["usage"] == "filesystem"}
+        ours = labels == {_OUR_LABEL} if labels else kind == _BASIC and table["id"].startswith(_OUR_GUID)
+        if not ours and kind != _RESERVED:
+            yield node
 
 
 def _install(drive: Drive, order: Json, download: Callable[[], IO[bytes]]) -> Json:

@@ -106,14 +106,14 @@ def reveal(drive: Drive) -> None:
 
 def fit_table(drive: Drive) -> None:
     """A GPT's second copy belongs at the end of the drive, which is larger than the image."""
-    if _table(drive)["label"] == "gpt":
+    if table_of(drive)["label"] == "gpt":
         run("sfdisk", "--quiet", "--no-reread", "--no-tell-kernel", "--relocate", "gpt-bak-std", drive.path)
 
 
 @contextmanager
 def system(drive: Drive, family: str) -> Iterator[Path]:
     """Mount the partition that takes the identity: Linux's last, or Windows's largest with NTFS."""
-    found = _table(drive).get("partitions", [])
+    found = table_of(drive).get("partitions", [])
     if family == "windows":
         found = [each for each in found if _read(drive, each["start"] * 512 + 3, 8) == b"NTFS    "]
     if not found:
@@ -136,7 +136,7 @@ def mounted(drive: Drive, partition: Json, family: str) -> Iterator[Path]:
         os.sync()
 
 
-def _table(drive: Drive) -> Json:
+def table_of(drive: Drive) -> Json:
     table: Json = json.loads(run("sfdisk", "--json", drive.path))["partitiontable"]
     return table
 

@@ -8,14 +8,14 @@ $ReservedPartition = '{e3c9e316-0b5c-4db8-817d-f92df00215ae}'
 function Test-DeviceWritten($Spec) { [bool]($Spec.written -or $Spec.steps -or $Spec.filesystem -ne 'raw') }
 
 # The planner's refusals are repeated, since a plan can be edited.
-function Assert-DriveUsable($Device, $Disk) {
-    $reason = try { Get-DriveObjection $Device $Disk | Select-Object -First 1 }
+function Assert-DriveUsable($Device, $Disk, [switch]$BeforePurge) {
+    $reason = try { Get-DriveObjection $Device $Disk $BeforePurge | Select-Object -First 1 }
     catch { "cannot be checked: $($_.Exception.Message)" }
     if ($reason) { Deny-Request "$(Get-DriveName $Disk) $reason" }
 }
 
 # The gravest comes first.
-function Get-DriveObjection($Device, $Disk) {
+function Get-DriveObjection($Device, $Disk, [bool]$BeforePurge) {
     $spec = $Device.Spec
     $writes = Test-DeviceWritten $spec
     if ($Disk.IsBoot -or $Disk.IsSystem -or $Disk.BootFromDisk) { 'is the system disk' }
@@ -24,6 +24,8 @@ function Get-DriveObjection($Device, $Disk) {
     if ($writes -and $spec.drives[0].erasable -ne $true) { "is not marked erasable, and device '$($Device.Name)' would write it" }
     # Windows Server keeps a new disk offline and read-only until it is told otherwise.
     if ($writes -and $Disk.IsReadOnly -and -not $Disk.IsOffline) { "is read-only, and device '$($Device.Name)' would write it" }
+    # An offline disk shows no labels, and the deploy environment will read them.
+    if ($BeforePurge -and $Disk.IsOffline) { return }
     foreach ($partition in Get-DrivePartition $Disk) { Get-PartitionObjection $Disk $partition $writes }
     foreach ($role in Get-DriveSignature $Disk) { "is signed as $role. If that is stale, remove it with wipefs, from Linux" }
     Get-SharingObjection $Disk

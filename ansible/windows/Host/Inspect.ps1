@@ -33,7 +33,7 @@ function Test-Elevated {
 }
 
 function Assert-DeviceReady([string]$State, [string]$Name, $Spec) {
-    # The deploy environment will purge such a drive, so only that one can judge what it holds.
-    if ($Spec['purges'] -and $Spec.purges.Count) { return Find-Drive $Spec.drives[0] }
-    Assert-Device @(New-Device $State @{ run = ''; round = 0 } $Name $Spec) $null
+    $device = New-Device $State @{ run = ''; round = 0 } $Name $Spec
+    if ($Spec['purges'] -and $Spec.purges.Count) { Assert-DriveUsable $device (Find-Drive $Spec.drives[0]) -BeforePurge }
+    else { Assert-Device @($device) $null }
 }

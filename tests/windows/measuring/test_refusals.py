@@ -152,6 +152,21 @@ def test_what_linux_has_signed_is_refused_though_it_looks_empty(bare):
         assert f"is signed as {role}." in said
 
 
+def inspected(bench, batch):
+    devices = [{"name": name, "spec": spec} for name, spec in batch["devices"].items()]
+    request = {"packages": [], "privileged": False, "run": "", "seconds": 60}
+    return "".join(bench.host.call("inspect", devices=devices, **request)["problems"])
+
+
+def test_the_preflight_looks_at_a_drive_that_will_be_purged(bare):
+    batch = bare.batch({"sata": {"conditioning": ["purge"]}}, slots=[{"serial": "SYSTEM-1"}])
+    assert not inspected(bare, batch)
+    bare.change_disk("sata", guid="{1}", partitions=[DATA])
+    assert "holds data that patchlab did not write" in inspected(bare, batch)
+    bare.change_disk("sata", offline=True)
+    assert not inspected(bare, batch), "only the deploy environment can read its label"
+
+
 def test_nothing_is_written_until_every_device_has_passed(bench):
     bench.change_disk("sata", guid="{1}", partitions=[DATA])
     assert "holds data" in bench.refusal(

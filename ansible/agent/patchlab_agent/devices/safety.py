@@ -87,12 +87,7 @@ def refuse_if_signed(drives: Sequence[Drive]) -> None:
     owners = {part.name: drive for drive in drives for part in drive.parts}
     if not owners:
         return  # wipefs needs a device.
-    paths = [drive.path.with_name(name) for name, drive in owners.items()]
-    try:
-        output = run("wipefs", "--no-act", "--json", "--output=DEVICE,TYPE,USAGE,UUID,LABEL", *paths)
-        signatures = json.loads(output)["signatures"] if output.strip() else []
-    except (HostError, ValueError, KeyError) as error:
-        raise RefusedError(f"{', '.join(map(str, drives))} cannot be checked: {error}") from error
+    signatures = signatures_on(*(drive.path.with_name(name) for name, drive in owners.items()))
     for found in signatures:
         role = _MEMBERS.get(found["type"]) or _USAGES.get(found["usage"])
         if role:
@@ -102,6 +97,14 @@ def refuse_if_signed(drives: Sequence[Drive]) -> None:
             )
     for drive in drives:
         _refuse_if_in_fstab(drive, [found for found in signatures if owners[found["device"]] is drive])
+
+
+def signatures_on(*nodes: Path) -> list[Json]:
+    try:
+        output = run("wipefs", "--no-act", "--json", "--output=DEVICE,TYPE,USAGE,UUID,LABEL", *nodes)
+        return list(json.loads(output)["signatures"]) if output.strip() else []
+    except (HostError, ValueError, KeyError) as error:
+        raise RefusedError(f"{', '.join(node.name for node in nodes)} cannot be checked: {error}") from error
 
 
 def _refuse_if_in_fstab(drive: Drive, signatures: list[Json]) -> None:
