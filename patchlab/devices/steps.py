@@ -1,10 +1,11 @@
 """The conditioning steps that a device really gets, what they take, and the fio jobs that do them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import permutations
 from typing import TYPE_CHECKING
 
+from patchlab.devices.disk import Disk
 from patchlab.devices.model import PURGES, Device, DeviceSpec, Step
 from patchlab.platforms import System, family_of
 from patchlab.workloads.job import Job
@@ -73,7 +74,9 @@ def cost(steps: list[Step], *, target: int, capacity: int, rate: int, round_time
     return seconds, round(sum(size for size, _ in done))
 
 
-def ordered(spec: DeviceSpec, os: System, jobs: Iterable[Job] = ()) -> "DeviceOrder":
+def ordered(
+    spec: DeviceSpec, os: System, jobs: Iterable[Job] = (), disks: Mapping[str, Disk] | None = None
+) -> "DeviceOrder":
     """What the host is told. It adds the target and its size, which only it knows."""
     engines = family_of(os).fio_engines
     random = [*_FIO, f"--ioengine={engines['async']}", "--rw=randwrite", "--iodepth=32"]
@@ -90,7 +93,9 @@ def ordered(spec: DeviceSpec, os: System, jobs: Iterable[Job] = ()) -> "DeviceOr
         "steady-state": {"block_size": 4096, "rounds": rounds, "steady": steady_test()},
     }
     direct = any(_DIRECT.search(job.files.get("job.fio", "")) for job in jobs)
-    return {**spec, "direct": direct, "fills": {step: fills[step] for step in spec["steps"] if step in fills}}
+    kept = [disk.entry(name) for name, disk in (disks or {}).items() if not (disk.erasable or disk.directory)]
+    fills = {step: fills[step] for step in spec["steps"] if step in fills}
+    return {**spec, "direct": direct, "fills": fills, "kept": kept}
 
 
 def steady_test() -> list[list[int]]:

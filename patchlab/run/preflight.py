@@ -20,7 +20,7 @@ def of_plan(plan: Plan, host: Host, boots: int, arms: Collection[str]) -> Variab
     for name in (name for name in arms if not plan.arms[name].by_hand):  # Else a disk may be out for now.
         system = plan.arms[name].os
         for device, spec in plan.hosts[host.name].devices[name].items():
-            entry = _to_inspect(device, spec, system)
+            entry = _to_inspect(host, device, spec, system)
             if entry not in devices.setdefault(system, []):
                 devices[system].append(entry)
     variables = _boot_mode(host, {plan.arms[name].os for name in arms}) | {
@@ -40,7 +40,10 @@ def of_inventory(host: Host) -> Variables:
     devices = {
         family.os: [
             _to_inspect(
-                name, bind(name, plain, {name: disk}, disk.erasable, family.os, host.slots).spec, family.os
+                host,
+                name,
+                bind(name, plain, {name: disk}, disk.erasable, family.os, host.slots).spec,
+                family.os,
             )
             for name, disk in usable.items()
         ]
@@ -49,9 +52,9 @@ def of_inventory(host: Host) -> Variables:
     return _boot_mode(host, {host.os}) | {"preflight_devices": devices, "provision_packages": ["fio"]}
 
 
-def _to_inspect(name: str, spec: DeviceSpec, system: System) -> Variables:
+def _to_inspect(host: Host, name: str, spec: DeviceSpec, system: System) -> Variables:
     """As a batch has it, but nothing will be filled."""
-    return {"name": name, "spec": ordered(spec, system) | {"fills": {}}}
+    return {"name": name, "spec": ordered(spec, system, disks=host.disks) | {"fills": {}}}
 
 
 def _boot_mode(host: Host, systems: set[str]) -> Variables:

@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, pkcs12
 
+from patchlab.devices.disk import Disk
 from patchlab_agent.system import RefusedError
 from patchlab_analysis.errors import InputError
 from patchlab_deploy import order
@@ -146,6 +147,16 @@ def test_the_deploy_environment_checks_for_itself_that_a_drive_is_erasable(bench
     drives["slots"][0]["erasable"] = False
     with pytest.raises(RefusedError, match="not erasable"):
         order.carry_out(drives, None, root=bench.root)
+
+
+def test_a_drive_that_another_entry_keeps_is_not_purged(bench, image):
+    bench.drive("sda", "SLOT-A")
+    bench.drive("sdb", "TEST-1", wwid="naa.5000000000000001", queue__discard_max_bytes=512)
+    wanted = request(image, SLOTS[:1], purge={"nvme": "discard"})
+    wanted.host.disks["kept"] = Disk(wwn="0x5000000000000001")
+    before = bench.contents()
+    assert "is also the disk 'kept', which is not marked erasable" in bench.boot(wanted)["msg"]
+    assert bench.contents() == before
 
 
 def test_a_slot_that_was_wiped_meanwhile_is_not_booted(bench, image):

@@ -17,7 +17,7 @@ from urllib.request import Request, urlopen
 
 from patchlab_agent.devices import purge
 from patchlab_agent.devices.drive import Drive, find
-from patchlab_agent.devices.safety import refuse_if_signed, signatures_on
+from patchlab_agent.devices.safety import refuse_if_kept, refuse_if_signed, signatures_on
 from patchlab_agent.main import failure
 from patchlab_agent.protocol.batch import DriveEntry
 from patchlab_agent.system import Json, RefusedError, read
@@ -64,6 +64,7 @@ def carry_out(order: Json, download: Callable[[], IO[bytes]], root: Path = Path(
     _refuse_overlap(slots, [*order["disks"], *order["purge"]])
     refuse_if_signed(purged)
     for drive in purged:
+        refuse_if_kept(drive, order["disks"])
         for node in _foreign(drive):
             raise RefusedError(
                 f"{drive} holds data that patchlab did not write ({node.name}). "

@@ -22,6 +22,9 @@ function Get-DriveObjection($Device, $Disk, [bool]$BeforePurge) {
     foreach ($slot in $spec.slots) { if (Test-DriveMatch $Disk $slot) { 'is a boot slot' } }
     if ($Disk.IsClustered) { 'belongs to a cluster' }
     if ($writes -and $spec.drives[0].erasable -ne $true) { "is not marked erasable, and device '$($Device.Name)' would write it" }
+    foreach ($kept in $spec['kept']) {
+        if ($writes -and (Test-DriveMatch $Disk $kept)) { "is also the disk '$($kept.name)', which is not marked erasable" }
+    }
     # Windows Server keeps a new disk offline and read-only until it is told otherwise.
     if ($writes -and $Disk.IsReadOnly -and -not $Disk.IsOffline) { "is read-only, and device '$($Device.Name)' would write it" }
     # An offline disk shows no labels, and the deploy environment will read them.

@@ -155,7 +155,7 @@ class Bench:
                 self.cells.append(load.record(name))
                 folder = raw_folder(Path(), self.cells[-1].id).as_posix()
                 jobs.append({"folder": folder, "device": name, "job": job_order(job)})
-        specs = {name: ordered(binding.spec, "windows") for name, binding in bound.items()}
+        specs = {name: ordered(binding.spec, "windows", disks=disks) for name, binding in bound.items()}
         batch = {
             "run": "run",
             "host": "fake",

@@ -167,6 +167,17 @@ def test_the_preflight_looks_at_a_drive_that_will_be_purged(bare):
     assert not inspected(bare, batch), "only the deploy environment can read its label"
 
 
+def test_a_drive_that_another_entry_keeps_is_only_read(bare):
+    bare.inventory["alias"] = {"wwn": "5002538000000003", "erasable": True}
+    reason = "is also the disk 'kept', which is not marked erasable"
+    for steps in (["sequential-fill"], ["purge"]):
+        assert reason in inspected(bare, bare.batch({"alias": {"conditioning": steps}}))
+    assert not inspected(
+        bare, bare.batch({"alias": {"conditioning": "none"}, "sata": {"conditioning": "none"}})
+    )
+    assert not bare.changes()
+
+
 def test_nothing_is_written_until_every_device_has_passed(bench):
     bench.change_disk("sata", guid="{1}", partitions=[DATA])
     assert "holds data" in bench.refusal(

@@ -13,7 +13,7 @@ from ..system import Json, flush_folder
 from .drive import Drive
 
 _SAMPLE = 64 * 1024
-_INCIDENTAL = ("driver", "direct", "fills")  # The steps name the fills.
+_INCIDENTAL = ("driver", "direct", "kept", "fills")  # The steps name the fills.
 
 
 class Markers:

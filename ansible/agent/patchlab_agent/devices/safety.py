@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ..protocol.batch import DeviceSpec
+from ..protocol.batch import DriveEntry, GuardedSpec
 from ..system import HostError, Json, RefusedError, read, run, swaps, table
 from .drive import ROOT, Drive, drives_under, find, mounts
 
@@ -31,7 +31,7 @@ _USAGES = {"raid": "a RAID member", "crypto": "an encrypted volume"}
 _LOCK_SECONDS = 20
 
 
-def resolve(specs: Mapping[str, DeviceSpec], root: Path = ROOT) -> dict[str, list[Drive]]:
+def resolve(specs: Mapping[str, GuardedSpec], root: Path = ROOT) -> dict[str, list[Drive]]:
     """Each device's drives. The planner's refusals are repeated, since a plan can be edited."""
     drives: dict[str, list[Drive]] = {name: [] for name in specs}
     users: dict[str, str] = {}
@@ -43,6 +43,8 @@ def resolve(specs: Mapping[str, DeviceSpec], root: Path = ROOT) -> dict[str, lis
                 raise RefusedError(f"{drive} is a boot slot")
             if writes and entry["erasable"] is not True:
                 raise RefusedError(f"{drive} is not marked erasable, and device {name!r} would write it")
+            if writes:
+                refuse_if_kept(drive, spec.get("kept", []))
             if writes and drive.attribute("ro") == "1":
                 raise RefusedError(f"{drive} is read-only, and device {name!r} would write it")
             if drive.name in users:
@@ -50,6 +52,13 @@ def resolve(specs: Mapping[str, DeviceSpec], root: Path = ROOT) -> dict[str, lis
             users[drive.name] = name
             drives[name].append(drive)
     return drives
+
+
+def refuse_if_kept(drive: Drive, disks: Sequence[DriveEntry]) -> None:
+    """Only the host can tell that one entry's serial and another's WWN are one drive's."""
+    for disk in disks:
+        if disk["erasable"] is not True and drive.matches(disk):
+            raise RefusedError(f"{drive} is also the disk {disk['name']!r}, which is not marked erasable")
 
 
 @contextmanager

@@ -51,7 +51,11 @@ class Fill(TypedDict):
     steady: list[list[int]]  # Weights. Rounds end once each row sums the latest IOPS to at most 0.
 
 
-class DeviceOrder(DeviceSpec):
+class GuardedSpec(DeviceSpec, total=False):
+    kept: list[DriveEntry]  # The inventory's drives that are not erasable, which no device may write.
+
+
+class DeviceOrder(GuardedSpec):
     fills: dict[str, Fill]  # By step.
     direct: bool  # Whether a job bypasses the page cache.
 
