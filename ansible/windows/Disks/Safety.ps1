@@ -74,7 +74,7 @@ function Get-PartitionRoot($Partition) {
     $Partition.AccessPaths | Where-Object { $_ -and -not $_.StartsWith('\\?\') }
 }
 
-# Linux puts these on a whole disk, which then looks empty to Windows. A negative offset counts from the end.
+# With these on a whole disk, it can look empty to Windows. A negative offset counts from the end.
 function Get-DriveSignature($Disk) {
     $span = 256KB
     $size = [long]$Disk.Size
@@ -83,6 +83,9 @@ function Get-DriveSignature($Disk) {
     $last = $text.GetString((Read-DriveRange $Disk ($size - $span) $span))
     $signatures = @(
         @{ role = 'a RAID member'; magic = '\xfc\x4e\x2b\xa9'; at = 0, 4KB, (-8KB - $size % 4KB), (-64KB - $size % 64KB) }
+        # Intel's RST and VROC, then SNIA's DDF in either byte order.
+        @{ role = 'a RAID member'; magic = 'Intel Raid ISM Cfg Sig\. '; at = -2 * [int]$Disk.LogicalSectorSize }
+        @{ role = 'a RAID member'; magic = '\xde\x11\xde\x11|\x11\xde\x11\xde'; at = -512, (-257 * 512) }
         @{ role = 'an LVM volume'; magic = 'LABELONE'; at = 0, 512, 1024, 1536 }
         @{ role = 'an encrypted volume'; magic = 'LUKS\xba\xbe|...-FVE-FS-'; at = 0 }
         @{ role = 'swap'; magic = 'SWAPSPACE2|S1SUSPEND'; at = 4086 }

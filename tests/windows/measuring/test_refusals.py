@@ -1,6 +1,7 @@
 import fcntl
 import os
 import subprocess
+from itertools import product
 
 import pytest
 
@@ -150,6 +151,22 @@ def test_what_linux_has_signed_is_refused_though_it_looks_empty(bare):
     subprocess.run(["/sbin/mkswap", "--quiet", bare.file(f"d{number}")], check=True)
     for (role, *_), said in zip(cases, bare.host.run(CHECK, given), strict=True):
         assert f"is signed as {role}." in said
+
+
+def test_firmware_raid_is_refused_where_wipefs_finds_it(bare):
+    magics = [b"Intel Raid ISM Cfg Sig. 1.0.00", bytes.fromhex("de11de11"), bytes.fromhex("11de11de")]
+    given, found = [], []
+    for number, (magic, sectors) in enumerate(product(magics, [1, 2, 3, 257])):
+        bare.add_disk(f"d{number}", serial="SATA-1")
+        with bare.file(f"d{number}").open("r+b") as file:
+            file.seek(-512 * sectors, os.SEEK_END)
+            file.write(magic)
+        given.append({"disks": [bare.disk(f"d{number}")], "batch": bare.batch({"sata": {}})})
+        wipefs = ["/sbin/wipefs", "--no-act", "--noheadings", "--output=TYPE", bare.file(f"d{number}")]
+        found.append(subprocess.check_output(wipefs, text=True).strip())
+    assert list(filter(None, found)) == ["isw_raid_member", *["ddf_raid_member"] * 4]
+    refused = ["is signed as a RAID member" in said for said in bare.host.run(CHECK, given)]
+    assert refused == list(map(bool, found))
 
 
 def inspected(bench, batch):
