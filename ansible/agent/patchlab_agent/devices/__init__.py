@@ -69,6 +69,6 @@ def _claimed(
             for name, (drive, node) in zip(ram, workspace.make_ram_disks(list(ram.values()))):
                 devices[name] = RamDevice(name, specs[name], drive, node)
         for name, some in drives.items():
-            if not specs[name]["drives"][0]["erasable"]:
+            if not safety.is_written(specs[name]):
                 workspace.protect(some[0])
         yield devices

@@ -15,6 +15,7 @@ from pathlib import Path
 from ..protocol.batch import DriveEntry, GuardedSpec
 from ..system import HostError, Json, RefusedError, read, run, swaps, table
 from .drive import ROOT, Drive, drives_under, find, mounts
+from .workspace import is_protected
 
 _SYSTEM_FOLDERS = {Path(name) for name in ("/", "/boot", "/boot/efi", "/efi", "/usr", "/var")}
 _MEMBERS = {
@@ -31,12 +32,16 @@ _USAGES = {"raid": "a RAID member", "crypto": "an encrypted volume"}
 _LOCK_SECONDS = 20
 
 
+def is_written(spec: GuardedSpec) -> bool:
+    return bool(spec["written"] or spec["steps"] or spec["cache_mode"] or spec["filesystem"] != "raw")
+
+
 def resolve(specs: Mapping[str, GuardedSpec], root: Path = ROOT) -> dict[str, list[Drive]]:
     """Each device's drives. The planner's refusals are repeated, since a plan can be edited."""
     drives: dict[str, list[Drive]] = {name: [] for name in specs}
     users: dict[str, str] = {}
     for name, spec in specs.items():
-        writes = spec["written"] or spec["steps"] or spec["cache_mode"] or spec["filesystem"] != "raw"
+        writes = is_written(spec)
         for entry in spec["drives"]:
             drive = find(entry, root)
             if any(map(drive.matches, spec.get("slots", []))):
@@ -45,7 +50,7 @@ def resolve(specs: Mapping[str, GuardedSpec], root: Path = ROOT) -> dict[str, li
                 raise RefusedError(f"{drive} is not marked erasable, and device {name!r} would write it")
             if writes:
                 refuse_if_kept(drive, spec.get("kept", []))
-            if writes and drive.attribute("ro") == "1":
+            if writes and drive.attribute("ro") == "1" and not is_protected(drive):
                 raise RefusedError(f"{drive} is read-only, and device {name!r} would write it")
             if drive.name in users:
                 raise RefusedError(f"devices {users[drive.name]!r} and {name!r} both use {drive}")

@@ -48,6 +48,11 @@ def protect(drive: Drive) -> None:
         _set_read_only(drive.path, True)
 
 
+def is_protected(drive: Drive) -> bool:
+    """By a run that was killed, so that the next boot will undo it."""
+    return (FOLDER / f"{drive.name}.protected").exists()
+
+
 def refuse_ram_disks(sizes: list[int]) -> None:
     if _BRD.exists():
         raise RefusedError("RAM disks that patchlab did not make exist already: unload the brd module")
