@@ -39,6 +39,7 @@ class TrialRecord(BaseModel):
     archive: str
     when: datetime
     updates: list[str]
+    replaced: list[str] = []  # Those of them that later ones replaced.
     hosts: list[str]
     narrowed: bool = False  # A step of a bisection, on which nothing is accepted.
     outcome: str | None = None  # The gate's. None until the run is finished.

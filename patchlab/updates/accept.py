@@ -57,7 +57,9 @@ def accept(settings: Settings, folders: Mapping[str, Path], who: str, reason: st
                 return Ruling("already-accepted")
             return _refused_for_good(f"None of its updates is pending here: {', '.join(tried)}.")
         entries, own_study = catalogue.load(), load_study(study.find(settings.study))
-        objections = trials.harm_done(state, added, but=[each.plan.record.id for each in read.values()])
+        objections = trials.harm_done(
+            state, entries, added, but=[each.plan.record.id for each in read.values()]
+        )
         # A folder that 97f959b left has no `hosts` until its next `discover`.
         followed = state.hosts or [
             host_label(h.name, h.is_guest) for h in load_inventory(settings.inventory).hosts

@@ -40,9 +40,9 @@ class Discovery:
         if self.missing:
             return f"Missing: {', '.join(self.missing)}."
         if self.pending:
-            advice = ["Withhold the update to blame, or accept with --reason."] if self.objections else []
+            advice = "Withhold the update to blame and any that replaces it, or accept with --reason."
             pending = f"Pending: {', '.join(self.pending)} ({len(self.new)} new)."
-            return "\n".join([pending, *self.objections, *advice])
+            return "\n".join([pending, *self.objections, advice]) if self.objections else pending
         return "Nothing new."
 
 
@@ -63,7 +63,7 @@ def discover(settings: Settings, limit: str | None, now: datetime, say: Callable
             state.pending, state.checked = found.pending, now
             update_state.save(state)
             study.derive(settings.study, state)
-        found.objections = [text for _, text in harm_done(state, found.pending)]
+        found.objections = [text for _, text in harm_done(state, look.entries, found.pending)]
     return found
 
 

@@ -1,7 +1,7 @@
 """Archives as trials of pending updates. The lab remembers each, so that no repeat can undo one."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -84,6 +84,7 @@ class Trial:
                 archive=name,
                 when=run.started,
                 updates=updates,
+                replaced=_replaced(updates, self.applied(self.candidate)),
                 hosts=hosts,
                 narrowed=run.narrowed,
             )
@@ -108,6 +109,13 @@ class Trial:
             (each.host, each.verdict) == (host, Verdict.INVALID) for each in found
         )
         return is_lost and (failed[self.candidate] > failed[self.baseline] or faulty == {self.candidate})
+
+
+def _replaced(updates: list[str], entries: Mapping[str, Patch]) -> list[str]:
+    """Withholding these would leave the host in the same state."""
+    names = [name for name in updates if name in entries]
+    patches = [entries[name] for name in names]
+    return [name for place, name in enumerate(names, 1) if entries[name].is_replaced_by(patches[place:])]
 
 
 def host_label(name: str, is_guest: bool) -> str:
@@ -138,14 +146,17 @@ def recorded(archive: Archive) -> Iterator[None]:
 
 
 def harm_done(
-    state: UpdateState, updates: Collection[str], but: Collection[str] = ()
+    state: UpdateState, entries: Mapping[str, Patch], updates: Collection[str], but: Collection[str] = ()
 ) -> list[tuple[Outcome, str]]:
     """What trials, `but` these runs, found in any set that accepting `updates` would complete."""
     accepted = state.ever_accepted
     return [
         (Outcome(kind), f"{each.when:%Y-%m-%d}: {each.archive} tried {', '.join(each.updates)}, and {text}.")
         for each in state.trials
-        if each.run not in but and (left := set(each.updates) - accepted) and left <= set(updates)
+        if each.harm and each.run not in but
+        # An older record lacks `replaced`, and a withheld update's entry may have been deleted.
+        for left in [set(each.updates).difference(accepted, each.replaced, _replaced(each.updates, entries))]
+        if left and left <= set(updates)
         for kind, text in each.harm.items()
     ]
 

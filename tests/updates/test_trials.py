@@ -130,6 +130,26 @@ def test_a_culprit_does_not_get_through_once_another_update_is_withheld(pending)
 
 
 @slow
+@pytest.mark.parametrize("lacking", ["the entry", "the record's list"])
+def test_withholding_an_update_that_the_trial_replaced_clears_nothing(pending, repository, lacking):
+    repository.publish(package("aa", "3"))
+    pending.command("discover")
+    regresses(pending)
+    pending.configure(withhold="aa_2")
+    pending.command("discover")
+    if lacking == "the entry":
+        Path("patches/aa_2.yml").unlink()
+    else:
+        state = json.loads(Path("baseline.json").read_text())
+        state["trials"][0].pop("replaced", None)
+        Path("baseline.json").write_text(json.dumps(state))
+    pending.slowed_by()
+    assert "first tried" in objections(pending, pending.run(), status=3)
+    pending.configure(withhold="aa_*")
+    assert pending.ask("discover")["objections"] == []
+
+
+@slow
 def test_a_regression_that_was_measured_elsewhere_counts_once_accept_has_seen_it(pending):
     before = Path("baseline.json").read_bytes()
     regresses(pending)

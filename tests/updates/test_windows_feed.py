@@ -233,6 +233,10 @@ def test_bisect_finds_the_month_and_accepting_keeps_only_the_last(lab, feed):
     look("2026-01-14T04:00")
     lab.slowed_by(**{DECEMBER: 0.7})
     assert lab.ask("bisect", lab.run())["culprit"] == DECEMBER
+    lab.configure(withhold=DECEMBER)
+    found = look("2026-01-14T05:00")
+    assert (found.pending, len(found.objections)) == (["KB9000011", JANUARY], 1)  # January holds December.
+    lab.configure(withhold=[])
     lab.command("accept", "run", "--reason", "The fix matters more")
     assert lab.state.accepted == [JANUARY]
     assert look("2026-01-15T04:00").status == "nothing-new"
