@@ -14,6 +14,7 @@ from patchlab.errors import LabError
 from patchlab.inventory import load_inventory
 from patchlab.reproduce import consent, inputs
 from patchlab.run import session, start
+from patchlab.updates.trials import recorded
 from patchlab_analysis.disk import require_outside_archives
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.records.folder import Archive
@@ -52,9 +53,8 @@ def rerun(published: Archive, choices: Choices, log: Console) -> Archive:
         if not choices.any_image:
             inputs.build_images(published, plan, inventory, partial(say, log))
         lab = choices.inventory, choices.out, choices.limit
-        with start.new(
-            str(archived.file), *lab, cells=archived.only, **archived.options(choices.rounds)
-        ) as run:
+        opened = start.new(str(archived.file), *lab, cells=archived.only, **archived.options(choices.rounds))
+        with opened as run, recorded(run.archive):
             try:
                 session.measure(run, None, log)
             except LabError as error:

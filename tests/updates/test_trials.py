@@ -7,12 +7,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 
 from patchlab.errors import LabError
 from patchlab.patches.update_state import TrialRecord
+from patchlab.reproduce import rerun
 from patchlab.updates import trials
 from patchlab_analysis import stats
 from patchlab_analysis.dataset import Cell, Dataset, Design, Metric, Sample
+from patchlab_analysis.records.folder import Archive
 from tests.updates.lab import SMALL
 from tests.updates.repository import package
 
@@ -157,6 +160,19 @@ def test_a_regression_that_was_measured_elsewhere_counts_once_accept_has_seen_it
     pending.command("accept", "first", status=3)
     pending.slowed_by()
     pending.command("accept", pending.run(), status=3)
+
+
+@slow
+def test_a_rerun_counts_in_the_lab_folder_and_leaves_no_record_elsewhere(pending, monkeypatch, tmp_path):
+    monkeypatch.setattr(rerun, "load_inventory", pending._inventory)
+    published = Archive(pending.run().absolute())
+    choices = rerun.Choices("lab", None, Path("again"), None, any_image=True, yes=True)
+    pending.slowed_by(aa=0.5)
+    rerun.rerun(published, choices, Console())
+    assert "again tried aa_2, bb_2" in objections(pending, "run", status=3)
+    monkeypatch.chdir(tmp_path)
+    assert rerun.rerun(published, choices, Console()).sealed
+    assert not Path("baseline.json").exists()
 
 
 @slow
