@@ -1,21 +1,26 @@
 """Accepting pending updates, on the evidence of archives."""
 
+import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from patchlab.audit.archived import hosts_of, stage
 from patchlab.inventory import load_inventory
 from patchlab.patches import catalogue, update_state
 from patchlab.patches.model import Patch
 from patchlab.patches.update_state import Acceptance, CitedRun, UpdateState
-from patchlab.run.inputs import job_file
+from patchlab.run.inputs import job_file, program_file
+from patchlab.study.arm import Arm
 from patchlab.study.loader import load_study
 from patchlab.study.model import Study
 from patchlab.updates import study, trials
 from patchlab.updates.settings import Settings
 from patchlab.updates.trials import Trial, host_label
+from patchlab.workloads.templates import BUNDLED, IN_A_LAB
 from patchlab_analysis import stats
 from patchlab_analysis.archive import bag
 from patchlab_analysis.archive.checked import DamagedError
@@ -129,6 +134,7 @@ def _staleness(
     before, after = trial.applied(trial.baseline), trial.applied(arm)
     required = {name for patch in after.values() for name in patch.requires}
     arms = own_study.arms[own_study.baseline], trial.study.arms[trial.baseline]
+    updates = {*state.ever_accepted, *state.pending, *trial.added(arm)}
     causes = {
         "its baseline lacks the accepted": [name for name in state.accepted if name not in before],
         "its baseline already has the pending": [name for name in state.pending if name in before],
@@ -141,7 +147,10 @@ def _staleness(
         f"its study differs from {settings.study} in": [
             *(key for key in _YARDSTICK if getattr(trial.study, key) != getattr(own_study, key)),
             *_changed_files(trial, own_study),
+            *_changed_programs(trial, own_study),
+            *_changed_templates(trial),
             *study.other_differences(*arms),
+            *(["patches"] if _own_patches(arms[0], updates) != _own_patches(arms[1], updates) else []),
             *(["cells"] if trial.plan.record.narrowed else []),
         ],
     }
@@ -156,6 +165,39 @@ def _changed_files(trial: Trial, own_study: Study) -> Iterator[str]:
             own = own_study.folder_of(name) / typed
             if _text_of(tried) != _text_of(own):
                 yield typed
+
+
+def _changed_programs(trial: Trial, own_study: Study) -> Iterator[str]:
+    try:
+        files = own_study.programs_of(own_study.baseline)
+    except InputError:  # One is gone, which a reason may overrule.
+        yield "programs"
+        return
+    for file in files:
+        tried = (
+            trial.evidence.archive.inputs / program_file(arm, file)
+            for arm in (trial.baseline, trial.candidate)
+        )
+        if not all(each.is_file() and sha256_of(each) == sha256_of(file) for each in tried):
+            yield file.name
+
+
+def _changed_templates(trial: Trial) -> list[str]:
+    archive = trial.evidence.archive
+    tried, names = archive.inputs / "templates", sorted(each.name for each in BUNDLED.iterdir())
+    if changed := [name for name in names if _text_of(tried / name) != _text_of(IN_A_LAB / name)]:
+        # Only planning tells whether a new one would go into a job. If that fails, all count.
+        with tempfile.TemporaryDirectory(prefix="patchlab-") as private, suppress(InputError):
+            plan = replace(stage(archive, Path(private)), templates=IN_A_LAB).plan(hosts_of(archive))
+            changed = [name for name in changed if name in plan.templates or (tried / name).exists()]
+    return [str(IN_A_LAB / name) for name in changed]
+
+
+def _own_patches(arm: Arm, updates: set[str]) -> list[list[str]]:
+    return [
+        [name for name in names if name not in updates]
+        for names in (arm.patches.applied, arm.patches.withheld)
+    ]
 
 
 def _text_of(file: Path) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from patchlab.patches import catalogue
+from patchlab.workloads.templates import BUNDLED
 from patchlab_analysis.archive import bag
 from patchlab_analysis.records.folder import Archive
 from tests.updates.lab import STUDY
@@ -133,6 +134,61 @@ def test_a_job_file_that_was_edited_since_makes_the_evidence_stale(pending):
     run = pending.run()
     Path("studies/own.fio").write_text("[a]\nbs=1m\n")
     assert "differs from own in: own.fio" in " ".join(pending.ask("accept", run, status=4)["objections"])
+
+
+def template(name, ending):
+    file = Path("templates", name)
+    file.parent.mkdir(exist_ok=True)
+    file.unlink(missing_ok=True)
+    if ending:
+        file.write_text(f"{(BUNDLED / name).read_text()}{ending}\n")
+
+
+@pytest.mark.parametrize(("then", "now"), [(None, "thread"), ("thread", "norandommap"), ("thread", None)])
+def test_a_template_that_its_jobs_use_must_be_as_it_was(pending, then, now):
+    template("redis.sh.j2", "# No job of this study uses it.")
+    template("synthetic.fio.j2", then)
+    run = pending.run()
+    template("synthetic.fio.j2", now)
+    (said,) = pending.ask("accept", run, status=4)["objections"]
+    assert said.endswith("differs from own in: templates/synthetic.fio.j2.")
+    template("synthetic.fio.j2", then)
+    pending.command("accept", run)
+
+
+@pytest.mark.parametrize(
+    ("then", "now"),
+    [({}, {"applied": "mine"}), ({"applied": "mine"}, {}), ({"withheld": "<pending>"}, {"withheld": "mine"})],
+)
+def test_the_baselines_own_patches_must_be_as_they_were(pending, repository, then, now):
+    Path("patches/mine.yml").write_text("mine: {os: linux, kernel_arguments: [nosmt]}")
+    pending.study(arms={"accepted": {"patches": then}})
+    pending.command("discover")
+    run = pending.run()
+    repository.publish(package("cc", "2"))
+    pending.command("discover")
+    pending.study(arms={"accepted": {"patches": now}})
+    (said,) = pending.ask("accept", run, status=4)["objections"]
+    assert said.endswith("differs from own in: patches.")
+    pending.study(arms={"accepted": {"patches": then}})
+    pending.command("accept", run)
+
+
+def test_a_program_must_be_as_it_was(pending):
+    program = Path("studies/bench")
+    program.write_bytes(b"\xff1")
+    load = {"kind": "command", "command": "./bench", "device": True}
+    load["figure"] = {"regex": r"(\d+)", "better": "higher"}
+    pending.study(arms={"accepted": {"programs": ["bench"]}}, workloads=STUDY["workloads"] | {"own": load})
+    pending.command("discover")
+    run = pending.run(status=4)  # The invented boots have no figure for a command.
+    assert "stale" not in pending.command("accept", run, status=4).output
+    program.write_bytes(b"\xff2")
+    assert "differs from own in: bench." in pending.ask("accept", run, status=4)["objections"][-1]
+    program.unlink()
+    assert (
+        "differs from own in: programs." in pending.ask("accept", run, "--reason", "Gone")["objections"][-1]
+    )
 
 
 def resealed(lab):
