@@ -105,9 +105,12 @@ class Trial:
         boots, found = self.evidence.boots, self.analysis.comparisons
         failed = Counter(each.arm for each in boots if (each.host, each.status) == (host, "failed"))
         faulty = {each.arm for each in self.evidence.dataset.faults if each.host == host}
-        is_lost = not self.evidence.finished or any(
-            (each.host, each.verdict) == (host, Verdict.INVALID) for each in found
-        )
+        if self.evidence.finished:
+            is_lost = any((each.host, each.verdict) == (host, Verdict.INVALID) for each in found)
+        else:
+            own = [each for each in boots if (each.host, each.arm) == (host, self.candidate)]
+            last = {each.round: each.status for each in sorted(own, key=lambda each: each.attempt)}
+            is_lost = "failed" in last.values() or self.candidate in faulty
         return is_lost and (failed[self.candidate] > failed[self.baseline] or faulty == {self.candidate})
 
 

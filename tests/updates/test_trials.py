@@ -113,6 +113,19 @@ def test_a_night_on_which_the_whole_lab_failed_is_not_held_against_the_updates(p
 
 
 @slow
+@pytest.mark.parametrize(("lost_at", "harm"), [((3, 1), 0), ((2, 2), 1)])
+def test_an_interruption_does_not_revive_a_failure_that_a_retry_made_good(pending, lost_at, harm):
+    def speed(applied, host, cell, step):
+        if (step.round, step.attempt) == lost_at:
+            raise LabError("the agent was lost")
+        return None if applied and (step.round, step.attempt) == (2, 1) else 1
+
+    pending.speed = speed
+    pending.run(status=1)
+    assert len(pending.ask("discover")["objections"]) == harm
+
+
+@slow
 def test_a_harmful_set_does_not_get_through_in_parts(pending):
     regresses(pending)
     pending.slowed_by()
