@@ -1,10 +1,13 @@
 // Runs every night, since `discover` knows of Patch Tuesday and of out-of-band updates alike.
 withVerdict {
+    Map discovered = [:]
     Map groups = onEachGroup {
-        Map found = ask('Discover', [0, 1], '''
+        // Not again after a lost agent: the run may still hold the hosts, and must keep its updates.
+        Map found = discovered[env.GROUP] ?: ask('Discover', [0, 1], '''
             echo '{"status": "failed", "summary": "discover failed. See the console output."}' >"$ANSWER"
             json=$(patchlab discover --json --inventory="$PATCHLAB_INVENTORY" --limit="$GROUP") || [ -n "$json" ]
             printf '%s' "$json" >"$ANSWER"''')
+        discovered[env.GROUP] = found
         if (found.status != 'pending') {
             return [outcome: found.status == 'nothing-new' ? 'idle' : 'broken', text: found.summary]
         }
@@ -16,7 +19,7 @@ withVerdict {
         String text = found.summary
         if (gate == 3 && params.BISECT) {
             text += '\n' + ask('Bisect', [0, 4, 5], '''
-                patchlab bisect --json --inventory="$PATCHLAB_INVENTORY" "$OUT" >"$ANSWER"''').summary
+                flock "$OUT.lock" patchlab bisect --json --inventory="$PATCHLAB_INVENTORY" "$OUT" >"$ANSWER"''').summary
         }
         return [outcome: 'passed', text: text]
     }

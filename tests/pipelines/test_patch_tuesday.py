@@ -88,6 +88,26 @@ def test_groups_are_accepted_once_and_only_together(
     assert hosts == [[["rack_a"], ["rack_b"]]] * accepted
 
 
+@pytest.mark.parametrize(("job", "options"), [("patch-tuesday", {}), ("nightly", {"STUDY": "patch-tuesday"})])
+def test_after_a_lost_agent_a_night_goes_on_with_the_updates_it_had(
+    build, invented, mirror, tmp_path, job, options
+):
+    set_up(tmp_path / "lab", mirror)
+    mirror.publish(package("cc", "2"))
+    faults = ["lost"]
+
+    def mishap(build, script):
+        if "patchlab sign" in script and faults:
+            mirror.publish(package("aa", "2"), package("cc", "2"))
+            return lambda: True, faults.pop()
+        return None
+
+    settings = invented | {"PATCHLAB_LAB": str(tmp_path / "lab"), "PATCHLAB_STORE": ""}
+    done = build(job, mishap, settings, HOST_GROUPS="rack_b", **options)
+    stages = [done.log.count(f"[{stage}]") for stage in ("Discover", "Run", "Judge")]
+    assert (done.outcome, stages) == ("regressed", [1, 2, 1]), done.log
+
+
 @pytest.fixture
 def cron(invented, mirror, tmp_path):
     lab = tmp_path / "lab"
