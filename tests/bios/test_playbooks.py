@@ -147,7 +147,7 @@ def test_each_failure_is_named_and_shows_no_password(lab, racadm):
         assert (text in result["msg"], result["refused"]) == (True, refused), result
 
 
-@pytest.mark.rehearsal
+@pytest.mark.slow
 def test_racadm_a_users_map_and_what_the_os_contradicts(lab, racadm):
     r720 = lab.server("r720", dell(), bios_profile={"smt": False}, **RACADM).machine
     acme = lab.server("acme", lenovo(), bios_profile={"c_states": False}).machine
@@ -165,7 +165,7 @@ def test_racadm_a_users_map_and_what_the_os_contradicts(lab, racadm):
     assert "intel_idle.max_cstate=0" in output.result("acme", "Refuse a profile")["msg"]
 
 
-@pytest.mark.rehearsal
+@pytest.mark.slow
 def test_check_mode_and_a_board_without_a_bmc(lab):
     profile = {"c_states": False, "multicore_enhancement": False}
     bmc = lab.server("server", dell(), bios_profile=PROFILE)
@@ -186,7 +186,7 @@ def test_check_mode_and_a_board_without_a_bmc(lab):
     assert "\n  [ ] MultiCore Enhancement" in failure.message
 
 
-@pytest.mark.rehearsal
+@pytest.mark.slow
 def test_the_quiet_role(lab):
     hosts = {"stock": lab.linux("stock"), "quiet": lab.linux("quiet", arm_tuning="quiet")}
     lab.hosts["quiet"] |= {"bios_facts": {"bios.c_states": True}, "quiet_keep": ["swap"]}

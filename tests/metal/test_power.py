@@ -48,7 +48,7 @@ def test_ipmi_sets_the_boot_order_between_off_and_on(play, ipmi):
     assert heard() == ["on", "cut", "network", "on"]
 
 
-@pytest.mark.rehearsal
+@pytest.mark.slow
 def test_ipmi_changes_nothing_twice_or_in_check_mode(play, ipmi):
     host, heard = ipmi
     assert "changed=1" in play(host, {}, options=["--check"])
@@ -60,7 +60,7 @@ def test_ipmi_changes_nothing_twice_or_in_check_mode(play, ipmi):
     assert heard() == ["on", "shutdown"]
 
 
-@pytest.mark.rehearsal
+@pytest.mark.slow
 def test_redfish_checks_the_certificate_and_waits_for_a_slow_bmc(play, tmp_path):
     command, host = sushy(tmp_path, free_port())
 
@@ -78,7 +78,7 @@ def test_redfish_checks_the_certificate_and_waits_for_a_slow_bmc(play, tmp_path)
     with log.open("w") as output, subprocess.Popen(command, env=environment(), stderr=output) as bmc:
         try:
             wait_for(lambda: "Running on" in log.read_text(), seconds=120)
-            assert "CERTIFICATE_VERIFY_FAILED" in play(host | {"bmc_ca_path": ""}, {}, status=2)
+            assert "certificate is not trusted" in play(host | {"bmc_ca_path": ""}, {}, status=2)
             play(host, NETWORK)
             wait_for(lambda: system()["PowerState"] == "On")
             assert system()["Boot"]["BootSourceOverrideTarget"] == "Pxe"
@@ -112,7 +112,7 @@ def test_a_command_cycles_the_power_unless_another_run_holds_the_host(play, pdu,
     assert heard() == ["off", "on"]
 
 
-@pytest.mark.rehearsal
+@pytest.mark.slow
 def test_a_command_that_fails_is_named_and_not_shown(play, pdu):
     host = pdu[0] | {"power_on_command": ["sh", "-c", 'echo "$0"; exit 7', CANARY]}
     assert "ended with status 7" in play(host, {}, status=2)

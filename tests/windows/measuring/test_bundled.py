@@ -9,7 +9,7 @@ from patchlab.inventory import load_inventory
 from patchlab.plan.planner import make_plan
 from patchlab.study.loader import load_study
 
-pytestmark = pytest.mark.rehearsal
+pytestmark = pytest.mark.slow
 
 # The programs that a study's assumptions leave to the operator.
 LICENSED = {"aida64.exe", "pcmark8-storage.cmd"}

@@ -121,7 +121,9 @@ class Redfish:
                 except StatusError as error:  # iDRAC8 complains of one property, and applies the others.
                     complaint = str(error)
                 kept = {"Mode": "UEFI"} | self.boot(path)
-                if all(kept.get(name) == value for name, value in wanted.items()):
+                # sushy-tools shows every override as lasting, which covers the next boot too.
+                lasting = {"Enabled": "Continuous"} if kept.get("Enabled") == "Continuous" else {}
+                if all(kept.get(name) == value for name, value in (wanted | lasting).items()):
                     return
         mode = " Set its boot mode to UEFI." if uefi and self.boot().get("Mode", "UEFI") != "UEFI" else ""
         raise BiosRefusedError(f"the BMC does not let the host boot from the network: {complaint}.{mode}")
