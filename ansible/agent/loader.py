@@ -5,7 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-message = json.load(sys.stdin)
+first_line, sources = sys.stdin.buffer.read().split(b"\n")
+message = json.loads(first_line)
 state = Path(message["state_folder"]).expanduser()
 home = state / f"agent-{message['digest']}"
 if sys.version_info < (3, 9):  # noqa: UP036
@@ -22,7 +23,7 @@ if not home.is_dir():
     try:
         home.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         unpacked = Path(tempfile.mkdtemp(dir=home.parent))
-        for name, source in message["sources"].items():
+        for name, source in json.loads(sources).items():
             (unpacked / name).parent.mkdir(parents=True, exist_ok=True)
             (unpacked / name).write_text(source, encoding="utf-8")
         os.sync()

@@ -71,13 +71,12 @@ def call(state, action, controller=None, **request):
         "state_folder": str(state),
         "digest": "1",
         "controller": controller,
-        "sources": sources,
         "action": action,
         "request": request,
     }
     command = [sys.executable, "-I", "-S", PLAYBOOKS / "agent" / "loader.py"]
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    process.stdin.write(json.dumps(message))
+    process.stdin.write(f"{json.dumps(message)}\n{json.dumps(sources)}")
     process.stdin.close()
     return process
 

@@ -17,6 +17,11 @@ from ansible.errors import AnsibleActionFail
 from . import ANSIBLE, Json, Transport
 
 AGENT = ANSIBLE / "agent"
+# Read once, so that all of a run's playbooks share them.
+_LOADER = (AGENT / "loader.py").read_text(encoding="utf-8")
+_FILES = sorted(AGENT.glob("patchlab_agent/**/*.py"))
+_SOURCES = json.dumps({str(file.relative_to(AGENT)): file.read_text("utf-8") for file in _FILES}).encode()
+_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:16]
 
 
 @dataclass
@@ -24,20 +29,16 @@ class LinuxTransport(Transport):
     python: str
 
     def ask(self, action: str, request: Json) -> Json:
-        files = sorted(AGENT.glob("patchlab_agent/**/*.py"))
-        sources = {str(file.relative_to(AGENT)): file.read_text(encoding="utf-8") for file in files}
         controller = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         message = {
             "state_folder": "/var/lib/patchlab" if self.managed else "~/.cache/patchlab/host",
             "controller": controller if self.managed else None,
-            "digest": hashlib.sha256(json.dumps(sources).encode()).hexdigest()[:16],
-            "sources": sources,
+            "digest": _DIGEST,
             "action": action,
             "request": request,
         }
-        loader = (AGENT / "loader.py").read_text(encoding="utf-8")
-        command = shlex.join([*self._interpreter(), "-I", "-S", "-c", loader])
-        done = self.execute(command, in_data=json.dumps(message).encode())
+        command = shlex.join([*self._interpreter(), "-I", "-S", "-c", _LOADER])
+        done = self.execute(command, in_data=b"\n".join([json.dumps(message).encode(), _SOURCES]))
         if done["rc"]:
             return {"failed": True, "msg": f"the agent failed: {done['stderr'] or done['stdout']}"}
         # A login script may print first.
