@@ -55,7 +55,7 @@ class Machine(Linux):
 
 
 if __name__ == "__main__":
-    root, message = Path(sys.argv[1]), json.load(sys.stdin)
+    root, message = Path(sys.argv[1]), json.loads(sys.stdin.readlines()[0])
     with root.with_suffix(".log").open("a") as log:
         print(message["action"], file=log)
     Machine(root).adopt()

@@ -98,7 +98,7 @@ class Linux:
 if __name__ == "__main__":
     os.environ["PATH"] = sys.argv[1]  # No real program can be found.
     Linux(Path(sys.argv[1])).adopt()
-    message = json.load(sys.stdin)
+    message = json.loads(sys.stdin.readlines()[0])
     action = message["action"]
     with Path(f"{sys.argv[1]}.log").open("a") as log:
         print(action, file=log)

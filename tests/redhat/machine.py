@@ -58,7 +58,7 @@ class Machine(Linux):
 
 
 if __name__ == "__main__":
-    root, message = Path(sys.argv[1]), json.load(sys.stdin)
+    root, message = Path(sys.argv[1]), json.loads(sys.stdin.readlines()[0])
     Machine(root).adopt()
     (state := root / "var/lib/patchlab").mkdir(exist_ok=True)
     print(json.dumps(answer(message["action"], state, message["request"], None)))
