@@ -131,7 +131,8 @@ class Build:
             os.environ | {"PATH": f"{sysconfig.get_path('scripts')}:{os.environ['PATH']}"} | self.env
         )
         condition, fault = (self.mishap and self.mishap(self, arguments["script"])) or (lambda: False, None)
-        output = self.scratch / "output"
+        # One for each step, since a step that has timed out may still be writing.
+        output = self.scratch / f"output-{len(self.scripts)}"
         options = {"cwd": self.workspace, "env": environment, "stdin": subprocess.DEVNULL, "process_group": 0}
         with output.open("w") as log:
             shell = subprocess.Popen(["sh", "-xec", arguments["script"]], stdout=log, stderr=log, **options)
