@@ -222,3 +222,10 @@ def test_one_wild_row_in_each_boot_is_noticed(tmp_path):
         for n in range(250)
     ]
     assert gated(tmp_path, "round,arm,cell,value", rows).outcome == "invalid"
+
+
+def test_other_codes_for_the_same_letters_are_one_cell_and_one_unit(tmp_path):
+    spellings = ["caf\u00e9", "cafe\u0301", "\uff43af\u00e9"] * 2
+    rows = [f"{n},{cell},{10 + n / 100},{12 + n / 90}" for n, cell in enumerate(spellings)]
+    decision = gated(tmp_path, "round,test,old \uff08min\uff09,new \uff08min\uff09", rows)
+    assert [(each.rounds, each.verdict) for each in decision.analyses[0].comparisons] == [(6, "regressed")]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from unicodedata import normalize
 
 from patchlab_analysis import direction
 from patchlab_analysis.dataset import Cell, Dataset, Design, Metric, Sample
@@ -69,7 +70,7 @@ def choose_baseline(arms: list[str], baseline: str, holder: str) -> str:
 
 
 def _key(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(normalize("NFKC", name).casefold().split())
 
 
 class _Spellings(dict[str, str]):

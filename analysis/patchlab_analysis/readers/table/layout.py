@@ -120,7 +120,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _split(heading: str) -> tuple[str, str]:
     """`before (ms)` is a name and a unit, and `kernel (old)` only a name."""
-    match = WITH_UNIT.fullmatch(heading)
+    match = WITH_UNIT.fullmatch(heading.replace("\uff08", "(").replace("\uff09", ")"))
     is_unit = match and (is_time_or_rate(match[2]) or re.fullmatch(r".+/.+|.*ps", match[2], re.IGNORECASE))
     return (match[1], match[2]) if match and is_unit else (heading.strip(), "")
 
