@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 import tempfile
 from contextlib import nullcontext
 from fractions import Fraction
@@ -69,6 +72,32 @@ def test_only_abandoned_folders_are_removed(directory):
         assert first["scratch"].target().path.exists()
         assert first["scratch"].target() != second["scratch"].target()
     assert [path.name for path in directory.iterdir()] == ["patchlab-scratch-notes"]
+
+
+LEAVES_A_MOUNT = """
+import subprocess, sys
+from pathlib import Path
+import pytest
+from tests.devices.test_scratch import RefusedError, prepare
+
+directory, data = map(Path, sys.argv[1:])
+with pytest.raises(RefusedError, match="Unmount it"), prepare(directory) as devices:
+    point = devices["scratch"].target().directory
+    subprocess.run(["mount", "--bind", data, point], check=True)
+with prepare(directory):  # The next boot finds the folder abandoned.
+    pass
+"""
+
+
+def test_what_is_mounted_in_the_folder_outlives_it(directory, tmp_path):
+    (data := tmp_path / "data").mkdir()
+    (data / "only-copy").touch()
+    apart = ["unshare", "--map-root-user", "--mount", sys.executable, "-c", LEAVES_A_MOUNT, directory, data]
+    subprocess.run(apart, env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, check=True)
+    assert (data / "only-copy").exists()
+    with prepare(directory):  # The mount ended with its namespace.
+        pass
+    assert not list(directory.iterdir())
 
 
 @pytest.mark.parametrize(("scope", "fills"), [("boot", 1), ("cell", 3)])

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from patchlab_agent import jobs
+from patchlab_agent.devices import drive
 from patchlab_agent.jobs import watchers
 from patchlab_analysis.errors import InputError
 
@@ -142,10 +143,11 @@ def test_a_flood_of_output_is_cut_and_fails_the_job(bench, monkeypatch):
 
 
 def test_what_a_job_left_mounted_is_not_removed(bench, monkeypatch):
-    table = bench.root / "mounts"
-    monkeypatch.setattr(jobs, "MOUNTS", table)
-    pretend = ["sh", "-c", 'mkdir data; echo "/dev/x $PWD/data ext4" >"$0"', str(table)]
-    assert "left something mounted" in bench.run(bench.job(command(pretend, device=True)))["failure"]
+    def mounts():
+        return [drive.Mount("0:1", point, "nfs", "files:/") for point in bench.directory.glob("*/data")]
+
+    monkeypatch.setattr(drive, "mounts", mounts)
+    assert "/data mounted" in bench.run(bench.job(command("mkdir data", device=True)))["failure"]
     assert list(bench.directory.glob("*/data"))
 
 

@@ -175,3 +175,11 @@ def mount_of(folder: Path) -> Mount | None:
     real = folder.resolve()
     above = [mount for mount in mounts() if real.is_relative_to(mount.point)]
     return max(reversed(above), key=lambda mount: len(mount.point.parts), default=None)
+
+
+def refuse_mounts_in(folder: Path) -> None:
+    """Before removing a folder that a job has worked in: `rmtree` would empty whatever is mounted there."""
+    real = folder.resolve()
+    for mount in mounts():
+        if mount.point.is_relative_to(real):
+            raise RefusedError(f"a job left {mount.point} mounted, so {folder} was not removed. Unmount it")

@@ -12,7 +12,7 @@ from pathlib import Path
 from ..protocol.batch import DeviceOrder
 from ..system import RefusedError
 from .device import HostDevice, Target
-from .drive import Drive, drives_under, mount_of, refuse_other_driver
+from .drive import Drive, drives_under, mount_of, refuse_mounts_in, refuse_other_driver
 from .fill import MIB
 
 _PREFIX = "patchlab-scratch-"
@@ -98,14 +98,16 @@ def _private_folder(directory: Path) -> Iterator[Path]:
             (folder / "new").rename(folder / _LOCK)  # No other run may see it unlocked.
             yield folder
         finally:
+            refuse_mounts_in(folder)
             shutil.rmtree(folder)
 
 
 def remove_abandoned(directory: Path) -> None:
     """A run that was killed could not remove its folder, but it did let go of the lock."""
     for folder in directory.glob(f"{_PREFIX}*"):
-        with suppress(OSError):
+        with suppress(OSError, RefusedError):
             if folder.lstat().st_uid == os.geteuid():
                 with (folder / _LOCK).open("r+") as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    refuse_mounts_in(folder)
                     shutil.rmtree(folder)

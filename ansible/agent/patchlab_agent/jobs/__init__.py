@@ -14,14 +14,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..devices.device import Target
+from ..devices.drive import refuse_mounts_in
 from ..protocol.batch import BatchItem, BatchOrder, JobOrder
-from ..system import HostError, Json, flush, read, write_json
+from ..system import HostError, Json, flush, write_json
 from .processes import Processes, Runner
 from .watchers import WatchedJob, watching
 
 LARGEST_OUTPUT = 64 * 2**20  # The most that the analysis reads.
 _STOP_SECONDS = 20
-MOUNTS = Path("/proc/self/mounts")
 
 
 def run(batch: BatchOrder, item: BatchItem, target: Target | None, out: Path) -> None:
@@ -135,8 +135,7 @@ def _workspace(job: JobOrder, target: Target | None) -> Iterator[Path]:
             (work / "target").symlink_to(target.path.resolve())
         yield work
     finally:
-        if f"/{work.name}" in (read(MOUNTS) or ""):
-            raise HostError(f"the job left something mounted in {work}, which was therefore not removed")
+        refuse_mounts_in(work)
         shutil.rmtree(work, ignore_errors=True)
         # Commit the removal and any cached writes now, rather than during the next cell.
         if parent:
