@@ -224,3 +224,14 @@ def test_a_full_disk_is_a_refusal_in_any_action(windows, raising, result, is_ful
     """)
     assert (answer["refused"], "a disk of the host is full" in answer["msg"]) == (is_full, is_full)
     assert "Es ging nicht." in answer["msg"]
+
+
+def test_removing_a_folder_spares_what_it_links_to(windows, tmp_path):
+    for name in ("data", "work/deep"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / ".file").touch(0o400)
+    for name, target in {"data": "data", "deep/file": "data/.file", "dangling": "gone"}.items():
+        (tmp_path / "work" / name).symlink_to(tmp_path / target)
+    windows().run("Remove-Folder $Given; Remove-Folder $Given", str(tmp_path / "work"))
+    assert not (tmp_path / "work").exists()
+    assert (tmp_path / "data/.file").stat().st_mode & 0o777 == 0o400

@@ -16,8 +16,14 @@ function Get-Sha256([string]$Path) {
     (Get-FileHash -LiteralPath $Path -Algorithm SHA256).Hash.ToLowerInvariant()
 }
 
+# Or a file. Unlike Remove-Item in Windows PowerShell, this follows no link that a job has made.
 function Remove-Folder([string]$Path) {
-    if (Test-Path -LiteralPath $Path) { Remove-Item -LiteralPath $Path -Recurse -Force }
+    if (-not ($item = Get-Item -LiteralPath $Path -Force -ErrorAction Ignore)) { return }
+    if (-not $item.Attributes.HasFlag([IO.FileAttributes]::ReparsePoint)) {
+        if ($item.Attributes.HasFlag([IO.FileAttributes]::ReadOnly)) { $item.Attributes = 'Normal' }
+        if ($item.PSIsContainer) { foreach ($each in $item.GetFileSystemInfos()) { Remove-Folder $each.FullName } }
+    }
+    $item.Delete()
 }
 
 function New-EmptyFolder([string]$Path) {

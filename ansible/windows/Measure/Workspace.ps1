@@ -62,12 +62,10 @@ function Read-FioJob([string]$Path) {
     (ConvertFrom-Json $Matches[0]).jobs[0]
 }
 
-# Unlike Remove-Item in Windows PowerShell, this follows no link that a job has made. A killed program, or a
-# virus scanner, holds its files a moment longer.
+# A killed program, or a virus scanner, holds its files a moment longer.
 function Remove-Workspace([string]$Work) {
     foreach ($attempt in 1..20) {
-        try { return [IO.Directory]::Delete($Work, $true) }
-        catch [IO.DirectoryNotFoundException] { return }
+        try { return Remove-Folder $Work }
         catch { Start-Sleep -Milliseconds 250 }
     }
 }
