@@ -132,12 +132,23 @@ def test_an_idle_raid_member_is_refused(drive):
         safety.refuse_if_signed([drive])
 
 
-@pytest.mark.parametrize("source", ["LABEL=my\\040boot", 'UUID="{uuid}"', "/dev/sda1", "PARTUUID=01"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "LABEL=my\\040boot",
+        'UUID="{uuid}"',
+        "UUID='{uuid}'",
+        "/dev/sda1",
+        "PARTUUID=01",
+        "PARTLABEL=é\\040a/b",
+    ],
+)
 def test_an_idle_file_system_is_refused_only_if_fstab_names_it(machine, drive, source):
     uuid = "5b1c7a1e-0000-4000-8000-000000000001"
     subprocess.run(["/sbin/mkfs.ext4", "-q", "-Lmy boot", "-U", uuid, machine.root / "dev/sda1"], check=True)
-    (machine.root / "dev/disk/by-partuuid").mkdir(parents=True)
-    (machine.root / "dev/disk/by-partuuid/01").symlink_to("../../sda1")
+    for link in ("by-partuuid/01", r"by-partlabel/é\x20a\x2fb"):
+        (machine.root / "dev/disk" / link).parent.mkdir(parents=True)
+        (machine.root / "dev/disk" / link).symlink_to("../../sda1")
     machine.write("etc/fstab", "# /dev/sda1 / ext4\n\n/dev/sdaa1 / ext4 defaults\n")
     safety.refuse_if_signed([drive])
     machine.append("etc/fstab", f"{source.format(uuid=uuid)} /boot ext4 noauto")

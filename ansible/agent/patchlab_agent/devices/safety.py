@@ -6,6 +6,7 @@ import errno
 import fcntl
 import json
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -126,9 +127,15 @@ def _refuse_if_in_fstab(drive: Drive, signatures: list[Json]) -> None:
     tags = {f"{tag.upper()}={found[tag]}" for found in signatures for tag in ("uuid", "label") if found[tag]}
     for row in table(fstab) if fstab.exists() else []:
         source = row[0].replace('"', "")
-        tag, is_tag, value = source.partition("=")
-        if source in tags or _holds(drive, None, f"/dev/disk/by-{tag.lower()}/{value}" if is_tag else source):
+        tag, _, value = source.partition("=")
+        value = value.strip("'")
+        link = f"/dev/disk/by-{tag.lower()}/{_as_udev_spells(value)}"
+        if f"{tag}={value}" in tags or _holds(drive, None, source if source[:1] == "/" else link):
             raise RefusedError(f"{drive} belongs to the system: /etc/fstab names it as {source}")
+
+
+def _as_udev_spells(name: str) -> str:
+    return re.sub(r"[^\w#+.:=@\x80-\U0010ffff-]", lambda match: f"\\x{ord(match[0]):02x}", name)
 
 
 def _lock(descriptor: int) -> bool:
