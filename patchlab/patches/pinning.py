@@ -30,6 +30,9 @@ def pinned(entry: Patch | None, given: list[Path], before: list[Path], **setting
         if not older.package or older.package not in packages:
             raise InputError(f"{older.name}: it is no version of any package in the patch")
         place = packages.index(older.package)
+        if isinstance(known := files[place].before, File):
+            _require_same(known, older)
+            older = known.model_copy(update={"sha256": older.sha256})
         files[place] = files[place].model_copy(update={"before": older})
     base = entry.model_dump() if entry else {"os": "linux" if any(f.package for f in files) else "windows"}
     changes = {
@@ -87,7 +90,7 @@ def _of_rpm(path: Path) -> dict[str, str]:
 
 
 def _place(file: File, files: list[PatchFile], alone: bool) -> int | None:
-    """Which of the entry's files this is. A pin is never replaced, since archives may rely on it."""
+    """Which of the entry's files this is."""
     same = [
         place
         for place, known in enumerate(files)
@@ -103,7 +106,11 @@ def _place(file: File, files: list[PatchFile], alone: bool) -> int | None:
         same = unpinned
     if not same:
         return None
-    known = files[same[0]]
+    _require_same(files[same[0]], file)
+    return same[0]
+
+
+def _require_same(known: File, file: File) -> None:
+    """A pin is never replaced, since archives may rely on it."""
     if known.sha256 not in (None, file.sha256) or known.version != file.version:
         raise InputError(f"{file.name} is not the entry's {known.name}. Add it under another patch's name.")
-    return same[0]

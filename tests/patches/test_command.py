@@ -60,6 +60,9 @@ def test_local_packages_become_an_entry(tmp_path, mirror):
     assert cache.path(added.files[0].sha256).read_bytes() == new.read_bytes()
     assert "stays as it is" in patch("add", "fix", new)
     assert "another patch's name" in patch("add", "fix", old, status=2)
+    assert "stays as it is" in patch("add", "fix", new, "--before", old)
+    other = deb(tmp_path, "tool", "1.11")
+    assert "another patch's name" in patch("add", "fix", new, "--before", other, status=2)
     assert sha256(new) in patch("show", "fix")
 
     assert is_cached("fix")
