@@ -72,9 +72,9 @@ def sha256_of(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def require_outside_archives(folder: Path) -> None:
+def require_outside_archives(folder: Path, fix: str = "Choose another --out.") -> None:
     """Before writing into it: one more file would break an archive's seal."""
     for each in (real := folder.resolve(), *real.parents):
         if (each / "bagit.txt").exists():
             what = "a sealed archive" if each == real else f"inside the sealed archive {each}"
-            raise InputError(f"{folder} is {what}, and must not change. Choose another --out.")
+            raise InputError(f"{folder} is {what}, and must not change. {fix}")

@@ -39,6 +39,12 @@ def test_only_new_archives_are_read_and_the_index_can_be_lost(history, month, tm
     assert history(store)["runs"] == 2
 
 
+def test_an_archive_is_not_taken_for_the_store(history, month):
+    first = month(0)
+    assert "Name the store first" in history(first, month(1), status=2)
+    assert not list(first.glob("*.tar.gz"))
+
+
 def test_an_archive_is_never_replaced(history, month, tmp_path):
     store, first = tmp_path / "store", month(0)
     history(store, first)

@@ -12,7 +12,7 @@ import fsspec
 
 from patchlab_analysis.archive import bag
 from patchlab_analysis.audit import packing
-from patchlab_analysis.disk import drop_partials, flush, partial_of
+from patchlab_analysis.disk import drop_partials, flush, partial_of, require_outside_archives
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.history.entry import trusted
 from patchlab_analysis.records.folder import Archive
@@ -24,6 +24,7 @@ class Store:
             raise InputError("A store is a folder or s3://BUCKET/PREFIX, with no password or query.")
         self.address, self.is_local = address, "://" not in address
         if self.is_local:
+            require_outside_archives(Path(address), "Name the store first: history STORE ARCHIVE")
             self.files, self.root = fsspec.filesystem("file"), str(Path(address).absolute())
         else:
             with self._reaching():
