@@ -66,11 +66,13 @@ int inLab(String doing, List expected, String script) {
 Map measure(String study) {
     withEnv(['STUDY=' + study, 'STARTED_MS=' + currentBuild.startTimeInMillis]) {
         // UNTIL counts from the build's start, or a run that starts or resumes late would take a whole day more.
+        // -u makes plain calendar sums, since a change to summer time skips some local times.
         // A run that outlived its agent's connection still holds the lock.
         inLab('Run', [0], '''
             started=$((STARTED_MS / 1000))
             day=$(date -d "@$started" +%F)
-            [ "$(date -d "$day ${UNTIL:-}" +%s)" -gt "$started" ] || day=$(date -d "$day tomorrow" +%F)
+            clock=$(date -d "@$started" +%H%M)
+            [ "$(date -u -d "$day ${UNTIL:-}" +%H%M)" -gt "$clock" ] || day=$(date -u -d "$day tomorrow" +%F)
             flock "$OUT.lock" patchlab run --or-resume --out="$OUT" --inventory="$PATCHLAB_INVENTORY" \
                 --limit="$GROUP" ${ROUNDS:+"--rounds=$ROUNDS"} ${UNTIL:+"--until=$day $UNTIL"} -- "$STUDY" || [ $? = 4 ]''')
         inLab('Sign', [0], '[ -z "${PATCHLAB_SIGNING_KEY:-}" ] || patchlab sign "$OUT"')

@@ -52,13 +52,15 @@ def test_a_resumed_rerun_that_is_invalid_is_told_as_such(build, stubbed):
 
 
 @pytest.mark.parametrize(
-    ("began", "until", "ends"),
+    ("zone", "began", "until", "ends"),
     [
-        ("2026-02-28 20:00+09:00", "06:00", "2026-03-01 06:00"),
-        ("2026-03-01 01:00+09:00", "6:00", "2026-03-01 6:00"),
+        ("JST-9", "2026-02-28 20:00+09:00", "06:00", "2026-03-01 06:00"),
+        ("JST-9", "2026-03-01 01:00+09:00", "6:00", "2026-03-01 6:00"),
+        ("EET-2EEST,M4.5.5/0,M10.5.4/24", "2027-04-30 20:00+03:00", "06:00", "2027-05-01 06:00"),
+        ("PST8PDT,M3.2.0,M11.1.0", "2027-03-14 01:10-08:00", "02:30", "2027-03-14 02:30"),
     ],
 )
-def test_until_counts_from_the_builds_start_on_the_agents_clock(build, stubbed, began, until, ends):
+def test_until_counts_from_the_builds_start_on_the_agents_clock(build, stubbed, zone, began, until, ends):
     began = datetime.fromisoformat(began).timestamp()
-    done = build("study", settings=stubbed | {"TZ": "JST-9"}, began=began, HOST_GROUPS="rack_a", UNTIL=until)
+    done = build("study", settings=stubbed | {"TZ": zone}, began=began, HOST_GROUPS="rack_a", UNTIL=until)
     assert f"--until={ends} " in done.log
