@@ -141,8 +141,9 @@ def require_same_study(archive: Archive, study: Path) -> None:
     stored = (archive.inputs / "study.yml").read_text(encoding="utf-8")
     now = dump_study(load_study(study))
     changes = list(difflib.unified_diff(stored.splitlines(), now.splitlines(), n=0))[2:]
-    # An earlier run's study does not name the baseline that an inherited claim keeps.
-    if not all(line.startswith(("@@", "+    against: ")) for line in changes):
+    # The study of an earlier release's run does not name the baseline that an inherited claim keeps.
+    only_names_it = all(line.startswith(("@@", "+    against: ")) for line in changes)
+    if changes and not (only_names_it and archive.run().versions.get("planner") != versions.planner()):
         _require_same(stored, now, study)
 
 

@@ -1,7 +1,9 @@
 import re
+from types import SimpleNamespace
 
 import pytest
 
+from patchlab import versions
 from patchlab.plan.planner import make_plan
 from patchlab.run.inputs import require_same_study
 from patchlab.study.loader import dump_study, load_study
@@ -89,13 +91,19 @@ def test_an_inherited_claim_keeps_its_baseline(load):
     assert "900p" not in load(child + f"arms: {{{published.baseline}: drop}}\n").claims
 
 
-def test_a_run_whose_inherited_claims_name_no_baseline_can_be_resumed(tmp_path):
+def test_a_run_whose_inherited_claims_name_no_baseline_can_be_resumed(tmp_path, monkeypatch):
+    planned_by = {}
+    monkeypatch.setattr(Archive, "run", lambda _: SimpleNamespace(versions=planned_by))
     (study := tmp_path / "child.yml").write_text("extends: pcper-2018\nbaseline: unpatched-inbox\n")
     (archive := Archive(tmp_path / "run")).inputs.mkdir(parents=True)
     earlier, count = re.subn(" +against: unpatched\n", "", dump_study(load_study(study)))
     assert count
     (archive.inputs / "study.yml").write_text(earlier)
     require_same_study(archive, study)
+    planned_by["planner"] = versions.planner()  # This release would have written the line, so it is an edit.
+    with pytest.raises(InputError, match=r"\+ +against: unpatched"):
+        require_same_study(archive, study)
+    planned_by.clear()
     (archive.inputs / "study.yml").write_text(dump_study(load_study(study)))
     study.write_text(study.read_text() + "claims: {900p: {against: updated}}\n")
     with pytest.raises(InputError, match=r"\+ +against: updated"):
