@@ -259,3 +259,25 @@ def test_sysbenchs_unnamed_tests_are_told_apart():
     read_only = recorded("sysbench-oltp.txt")
     point_select = changed(read_only, ("15462.48", "966.40"), "27146", "1939", "3878", "0", "31024", "1939")
     assert differences(saved(read_only), point_select) == "single queries (False against True)."
+
+
+def mixed(reads):
+    """fio's text of a job that did so many reads among 1,000 I/Os."""
+    rates = (
+        f"IOPS={n}, BW={4 * n}KiB/s ({round(4.096 * n)}kB/s)({40 * n}KiB/10000msec)"
+        for n in (reads, 1000 - reads)
+    )
+    return saved(outputs.fio_text("\n  write: ".join(rates), issued=0).replace("randread", "randrw"))
+
+
+@pytest.mark.parametrize(
+    ("reads", "named"),
+    [((324, 333), None), ((678, 722), None), ((700, 750), "read_percent (70 against 75).")],
+)
+def test_a_measured_mix_that_rounds_either_way_is_one_mix(reads, named):
+    assert differences(*map(mixed, reads)) == named
+
+
+@pytest.mark.parametrize("options", ["rw=randrw rwmixread=67 io_size=64m", "rw=read kb_base=1000 bs=64k"])
+def test_fios_text_and_json_describe_one_job_alike(options):
+    assert differences(fio(options, "normal"), fio(options)) is None

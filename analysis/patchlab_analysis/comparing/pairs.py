@@ -11,6 +11,7 @@ from patchlab_analysis.comparing.parameters import (
     option_conflicts,
     sign_conflicts,
     unchecked,
+    with_common_mixes,
     with_default_engine,
 )
 from patchlab_analysis.comparing.sides import Side
@@ -35,7 +36,8 @@ class Pairs:
 
 def pair(before: Side, after: Side, across_versions: bool) -> Pairs:
     engines = {run.parameters.get("engine") for run in before.runs + after.runs}
-    found = workloads(*(with_default_engine(side.runs, engines) for side in (before, after)))
+    runs = with_common_mixes(with_default_engine(before.runs + after.runs, engines))
+    found = workloads(runs[: len(before.runs)], runs[len(before.runs) :])
     matched = [workload for workload in found if workload.matched]
     unlike, left = _namesakes([each for each in found if not each.matched], {each.id for each in matched})
     notes = list(_unmatched(left, before.path, after.path))

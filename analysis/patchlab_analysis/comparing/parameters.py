@@ -8,6 +8,7 @@ from patchlab_analysis.readers.fio.options import in_one_spelling
 from patchlab_analysis.results import SYSTEM, Result, Scalar
 
 TARGET = "target"  # Like a name, it only breaks ties: a drive's path changes from boot to boot.
+MIX_BY_CHANCE = 2  # In points of the reads' share.
 
 
 def load_of(result: Result) -> dict[str, Scalar]:
@@ -71,6 +72,37 @@ def with_default_engine(runs: list[Result], stated: set[Scalar]) -> list[Result]
         else run
         for run in runs
     ]
+
+
+def with_common_mixes(runs: list[Result]) -> list[Result]:
+    """fio's text does not state its mix, and one that is measured may round either way, or not be round."""
+    shares = {at: share for at, run in enumerate(runs) if (share := _read_share(run))}
+    groups: list[list[int]] = []
+    for at in sorted(shares, key=shares.__getitem__):
+        last = groups[-1][-1] if groups else at
+        rounds_alike = round(shares[at] / 5) == round(shares[last] / 5)
+        if not groups or not (rounds_alike or shares[at] - shares[last] <= MIX_BY_CHANCE):
+            groups.append([])
+        groups[-1].append(at)
+    settled = list(runs)
+    for group in groups:
+        stated = [at for at in group if is_complete(runs[at])]
+        for at in {*group} - {*stated}:
+            model = min(stated or group[:1], key=lambda other: abs(shares[other] - shares[at]))
+            mix = {"read_percent": runs[model].parameters["read_percent"]}
+            settled[at] = replace(runs[at], parameters=runs[at].parameters | mix)
+    return settled
+
+
+def _read_share(run: Result) -> float | None:
+    """Of a fio job that mixes reads and writes: as stated, or else as measured."""
+    percent = run.parameters.get("read_percent")
+    if run.tool != "fio" or not isinstance(percent, int | float) or percent in (0, 100):
+        return None
+    if is_complete(run):
+        return percent
+    reads, writes = (run.figures[name].value for name in ("read_iops", "write_iops"))
+    return 100 * reads / (reads + writes)
 
 
 def unchecked(results: Iterable[Result]) -> list[str]:

@@ -25,7 +25,7 @@ PROGRESS = re.compile(r"Jobs: \d+ \(f=.*(?:\[eta [^\]]{1,20}\]|IOPS(?=<)) *")
 HOST = re.compile(r"<([^<> ]{1,255})>(?: |$)")
 DEFINITION = re.compile(r"(.*?): \(g=(\d{1,9})\): rw=(\w+), bs=(.*)")
 ENGINE = re.compile(r"ioengine=([^,]+), iodepth=(\d+)")
-SIZE = re.compile(r"(\d{1,12}(?:\.\d{1,3})?)([KMG]?)", re.IGNORECASE)
+SIZE = re.compile(r"(\d{1,12}(?:\.\d{1,3})?)([KMG]?)(i?B)?", re.IGNORECASE)
 HEADING = re.compile(r"(.*?): \(groupid=(\d{1,9}), jobs=(\d{1,9})\): err= *(-?\d{1,9})(.*)")
 DISK = re.compile(r"(\S{1,64}): ios=\d")
 PID = re.compile(r"pid=(\d+)")
@@ -106,7 +106,10 @@ def _define(run: FioInvocation, definition: re.Match[str]) -> None:
     parameters = fio_options.parameters(options)
     if parameters.get("read_percent") not in (0, 100):
         parameters.pop("read_percent", None)  # The text does not state the mix.
-    sizes = [round(float(n) * multiplier(p, 1024)) for n, p in SIZE.findall(rest.partition("ioengine")[0])]
+    sizes = [  # fio 2 writes 4K for 4096. fio 3 writes KiB, or kB under `kb_base=1000`.
+        round(float(number) * multiplier(prefix, 1000 if unit == "B" else 1024))
+        for number, prefix, unit in SIZE.findall(rest.partition("ioengine")[0])
+    ]
     # The smallest and largest size for reads, then for writes, then for trims.
     used = {"read": sizes[:2], "write": sizes[2:4], "trim": sizes[4:6]}
     ranges = used.get(mode.removeprefix("rand")) or sizes[:4]
