@@ -14,9 +14,13 @@ _LATENCY = re.compile(r"\b(?:latency|latencies|[cs]?lat|delay|jitter|rtt|ttfb)\b
 # "Boot time" and "time to first byte", but not "Time Spy".
 _DURATION = re.compile(
     r"\b(?:elapsed|duration|runtime|walltime|time (?:to|taken|per))\b"
-    r"|\b(?:time|[nuµμm]s|[num]?secs?|(?:nano|micro|milli)?seconds)"
+    r"|\b(?:time(?: (?:in )?(?:s|min|h))?|[nuµμm]s|[num]?secs?|(?:nano|micro|milli)?seconds)"
     r"(?: (?:avg|mean|median|min|max|p\d+|per op))?$"
 )
+# "compile (s)" and "ns/op", but not "disk(s)" or "score (min)".
+_WITH_TIME_UNIT = re.compile(rf"(?!score|points).*(?: \(|\[){_TIME_UNIT.pattern}[)\]]|(?:{_TIME})/\w+")
+_REMARK = re.compile(r"[(\[][^()\[\]]*[)\]]$")
+NO_SIGN = "nothing shows it to be a time"
 
 
 def assume(unit: str, *names: str) -> tuple[Better, str]:
@@ -27,12 +31,18 @@ def assume(unit: str, *names: str) -> tuple[Better, str]:
     if _TIME_UNIT.fullmatch(plain):
         return "lower", f"{unit} is a time"
     for name in () if plain in ("score", "points") else names:
-        words = " ".join(re.findall(r"[^\W_]+|/", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).lower()))
-        if _LATENCY.search(words) or (_DURATION.search(words) and not _RATE.search(words)):
+        words = _words(name)
+        is_time = _DURATION.search(words) or _DURATION.search(_words(_REMARK.sub("", name)))
+        is_time = is_time or _WITH_TIME_UNIT.fullmatch(name.lower())
+        if _LATENCY.search(words) or (is_time and not _RATE.search(words)):
             return "lower", f"{name} names a time"
         if _RATE.search(words):
             return "higher", f"{name} names a rate"
-    return "higher", "nothing shows it to be a time"
+    return "higher", NO_SIGN
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|/", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).lower()))
 
 
 def is_time_or_rate(unit: str) -> bool:

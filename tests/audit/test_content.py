@@ -3,6 +3,8 @@
 import pytest
 
 import patchlab_analysis as api
+from patchlab import versions
+from patchlab_analysis import direction
 from patchlab_analysis.archive import corrections
 from patchlab_analysis.archive.evidence import load
 from patchlab_analysis.archive.results import later_corrections
@@ -57,6 +59,19 @@ def test_an_archive_of_the_release_that_took_a_time_as_a_gain(tmp_path):
     decision = api.gate(archive.root)
     assert (decision.outcome, "ms is a time" in decision.reasons[0]) == ("invalid", True)
     assert {each.name for each in later_corrections(load(archive.root))} == {corrections.TIMES_ARE_COSTS}
+
+
+def test_an_archive_whose_release_overlooked_a_times_name(tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(direction, "assume", lambda *_: ("higher", direction.NO_SIGN))
+        earlier.setattr(versions, "planner", lambda: "sha256:0")
+        archive = run(tmp_path, figure=lab.SCORE["figure"] | {"name": "time_s"})
+    lab.edit_json(archive.results_file, lambda it: it["corrections"].remove(corrections.NAMES_OF_TIMES))
+    lab.reseal(archive, Renderer="sha256:0")
+    decision = api.gate(archive.root)
+    assert (decision.outcome, "time_s names a time" in decision.reasons[0]) == ("invalid", True)
+    outcome, text = lab.verify(archive)
+    assert (outcome, corrections.NAMES_OF_TIMES in text) == ("unconfirmed", True), text
 
 
 def test_an_archive_of_the_release_whose_reader_has_been_mended(tmp_path):

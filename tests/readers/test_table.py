@@ -4,6 +4,7 @@ import zipfile
 import openpyxl
 import pytest
 
+import patchlab_analysis as api
 from patchlab_analysis import direction, readers
 from patchlab_analysis.dataset import Metric, Sample
 from patchlab_analysis.errors import InputError
@@ -136,6 +137,10 @@ def test_a_remark_under_the_table_is_left_out_and_named(read):
     assert (len(results), results[0].notes[0]) == (2, "left out for want of a value: line 5")
 
 
+def test_a_count_is_no_comment(saved):
+    assert list(readers.read_table(saved("test,a,b\n# of requests,1,2\n"), "a").cells) == ["# of requests"]
+
+
 def test_a_cell_typed_in_two_cases_is_one_cell(saved):
     assert list(readers.read_table(saved(TABLE + "2,after,DISK,5"), "before").cells) == ["disk"]
 
@@ -151,6 +156,7 @@ def test_steps_of_a_sweep_are_cells(saved):
         "round,cell,before,after\n1,disk,1234.5,987.25\n",
         "Title;;\n\nRun;Test;Before;after;Change %\n1;disk;1234,5;987,25;-20\nMean;;1234;987;\n",
         "| benchmark | # | before | after | notes |\n|-|-|-|-|-|\n| disk | 1 | 1234.5 | 987.25 | hot |\n",
+        "round,cell,before,after,by\n1,disk,1234.5,987.25,rig 2\n# 2,disk,1,2\n# on Monday, again, cold\n",
     ],
 )
 def test_wide_tables(saved, text):
@@ -165,6 +171,32 @@ def test_a_wide_table_is_known_by_its_baseline_and_has_units_in_its_header(saved
     dataset = readers.read_table(saved("stock (ms),patched (ms),tuned (ms)\n1,2,3\n2,,4\n"), "stock")
     assert list(dataset.design.arms) == ["stock", "patched", "tuned"]
     assert (dataset.cells["result"].metrics, len(dataset.samples)) == ({"value": Metric("ms", "lower")}, 5)
+
+
+@pytest.mark.parametrize("header", ["stock,p1,{}", "{},stock,p1"])
+@pytest.mark.parametrize("cells", [("50", "fail", "fail"), ("n/a", "Timeout", "crashed")])
+def test_an_arm_that_often_fails_is_not_passed_over(saved, header, cells):
+    row = header.replace("stock", "100").replace("p1", "101")
+    with pytest.raises(InputError, match="is not a number"):
+        readers.read_table(saved("\n".join([header.format("p2"), *map(row.format, cells)])), "stock")
+
+
+def test_an_arm_with_units_in_its_values_is_not_passed_over(saved):
+    with pytest.raises(InputError, match="give a number without a unit"):
+        readers.read_table(saved("stock,p1,p2\n100,101,50ms\n"), "stock")
+
+
+@pytest.mark.parametrize(("arm", "value"), [("p2", ""), ("change-4711", "50")])
+def test_the_gate_judges_every_arm_of_a_wide_table(saved, arm, value):
+    rows = [f"{n},{100 + n / 10},{100 + n / 9},{value}" for n in range(1, 7)]
+    found = api.compare(saved("\n".join([f"round,stock,p1,{arm}", *rows])), baseline="stock")
+    assert api.gate(found).outcome == ("regressed" if value else "inconclusive")
+
+
+@pytest.mark.parametrize("header", ["old ms,new ms", "old_latency,new_latency"])
+def test_the_arms_headings_may_name_a_time(saved, header):
+    dataset = readers.read_table(saved(f"{header}\n1,2\n"), header.split(",")[0])
+    assert dataset.cells["result"].metrics["value"].better == "lower"
 
 
 def workbook(**sheets):
@@ -213,6 +245,7 @@ def test_workbooks_that_are_refused(refusal):
                 "Time to first byte",
                 "latency at 100 rps",
                 "real_time_ns",
+                *["Boot time (s)", "Boot time (cold)", "compile [min]", "time_s", "ns/op"],
             ],
         ),
         (
@@ -226,6 +259,7 @@ def test_workbooks_that_are_refused(refusal):
                 "items",
                 "plateau",
                 "platform",
+                *["disk(s)", "IOPS (min)", "Score (min)", "Time Spy (extreme)", "req_s", "s"],
             ],
         ),
     ],

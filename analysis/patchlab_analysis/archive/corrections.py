@@ -18,6 +18,8 @@ ONE_ARM_FAILS, NOT_THE_DRIVES = "failures of one arm", "figures that are not the
 TIMES_ARE_COSTS = "a time is better when lower"
 SHARED_SWITCHES = "costs leave out the baseline's switches"
 TIES = "rounds that tie leave an interval"
+WHOLE_SAMPLES = "a profile's samples are whole"
+NAMES_OF_TIMES = "a time's name may end in its unit"
 CUT_SHORT = "a tool says that it was cut short"
 # The words in which stress-ng, sockperf and iperf3 say so.
 SAID_IF_CUT_SHORT = "finished prematurely", "aborted early", "interrupted by user", "interrupt - the server"
@@ -34,8 +36,10 @@ CORRECTIONS = (
     CUT_SHORT,
     SHARED_SWITCHES,
     TIES,
+    WHOLE_SAMPLES,
+    NAMES_OF_TIMES,
 )
-OF_NO_CELL = SHARED_SWITCHES, TIES  # They move no figure that a run stops by.
+OF_NO_CELL = SHARED_SWITCHES, TIES, WHOLE_SAMPLES  # They move no figure that a run stops by.
 BY_CHANCE = 0.1  # Lenient for a test, since a false alarm costs a rerun and a miss ships a crash.
 
 
@@ -95,10 +99,11 @@ def wrong_way(archive: Archive, run: RunRecord, dataset: Dataset) -> Iterator[Co
         unit = dataset.cells[cell.id].metrics[cell.metric].unit
         better, reason = direction.assume(unit, cell.metric, cell.workload)
         is_command = cell.parameters.keys() == {"matrix"}
-        doubtful = is_command and cell.assumed is None and (cell.better, better) == ("higher", "lower")
+        doubtful = is_command and (cell.better, better) == ("higher", "lower")
         if doubtful and not (figure_rule(read_study(archive), cell) or {}).get("better"):
             why = f"the run took a higher figure as better, but {reason}: state `better`, and run it again"
-            yield from (Correction(host, None, cell.id, why, TIMES_ARE_COSTS) for host in dataset.hosts)
+            name = NAMES_OF_TIMES if cell.assumed else TIMES_ARE_COSTS
+            yield from (Correction(host, None, cell.id, why, name) for host in dataset.hosts)
 
 
 def of_no_cell(run: RunRecord, host: str) -> Iterator[Correction]:
@@ -108,4 +113,4 @@ def of_no_cell(run: RunRecord, host: str) -> Iterator[Correction]:
     if any(arm.only_switches for arm in run.arms):
         yield Correction(host, None, "shortfall", "the sum of the costs is less certain", TIES)
     if run.explains:
-        yield Correction(host, None, "profiles", "some functions' times are less certain", TIES)
+        yield Correction(host, None, "profiles", "some functions' times are less certain", WHOLE_SAMPLES)

@@ -123,18 +123,18 @@ def _load(text: str, baseline: str | None) -> Dataset:
     design = Design("", {arm: {} for arm in arms.first.values()})
     table = Dataset(design, list(dict.fromkeys(host for host, _, _ in placed)), {}, samples, notes=notes)
     measured = {own for _, _, own in placed}  # A heading between the rows names a cell too.
-    _add_cells(table, (each for each in series.values() if each in measured))
+    _add_cells(table, (each for each in series.values() if each in measured), header.measured)
     return table
 
 
-def _add_cells(table: Dataset, series: Iterable[_Series]) -> None:
+def _add_cells(table: Dataset, series: Iterable[_Series], heading: str) -> None:
     """The first metric listed for a cell is the one that decides."""
     assumed = defaultdict(list)
     for each in series:
         cell, name = each.cell, each.metric
         unit, _ = each.stated.get("unit", ("", 0))
         said, line = each.stated.get("better", ("", 0))
-        better, reason = direction.assume(unit, name, cell)
+        better, reason = direction.assume(unit, name, cell, heading)
         if not said:
             where = cell if name == DEFAULT_METRIC else f"{cell}, {name}"
             assumed[direction.assumption(better, reason)].append(where)

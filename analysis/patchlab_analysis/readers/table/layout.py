@@ -32,8 +32,12 @@ SWEPT = re.compile(
 ALIASES = dict.fromkeys(("boot", "run", "trial", "iteration"), "round") | {"units": "unit"}
 WIDE_ALIASES = ALIASES | dict.fromkeys(("repeat", "#"), "round")  # In a long table, these count rows.
 DERIVED = re.compile(
-    r"(?:% ?)?(?:change|diff|difference|delta|ratio|speedup|%|Δ|notes?|comments?|remarks?|date)\b.*|%"
+    r"(?:% ?)?(?:change|diff|difference|delta|ratio|speedup|%|Δ|notes?|comments?|remarks?|date)\b"
+    r"(?!-\d| #?\d{3}).*|%"  # But an arm may be named after a change's number.
 )
+FAILURE = re.compile(r"fail\w*|#?err\w*|crash\w*|time[d ]*out|h[au]ng|panic|oom|dnf|#?n/?a|nan|null", re.I)
+WITH_SUFFIX = re.compile(rf"{NUMERIC.pattern}[a-zµμ/]{{0,8}}", re.IGNORECASE)
+COMMENT = re.compile(r"# (?!of )", re.IGNORECASE)  # "# of requests" names a cell.
 SUMMARIES = re.compile(r"(?:geo)?mean|average|avg|median|total|sum|st[d.]* ?dev|min|max", re.IGNORECASE)
 
 
@@ -60,6 +64,12 @@ class Header:
     def place(self, name: str) -> int:
         """Of a column in a row. For one that the table lacks, that of the empty cell at a row's end."""
         return self.names.index(name) if name in self.names else -1
+
+    @property
+    def measured(self) -> str:
+        """The word that ends each arm's heading, as in `old latency` and `new latency`."""
+        endings = {re.split(r"[ _]", self.names[at])[-1] for at in self.arms}
+        return endings.pop() if len(endings) == 1 else ""
 
     @property
     def unused(self) -> list[str]:
@@ -93,6 +103,7 @@ def _is_wide(header: Header, below: list[str], baseline: str | None) -> bool:
     if not ({"round", "cell"} & set(names) or {"before", "after"} <= set(names) or wanted in names):
         return False
     rows = [row for line in below if len(row := _cells(line, header.delimiter)) > 1]
+    doubtful = []
     for at, name in enumerate(names):
         if name not in COLUMNS and (name == wanted or not DERIVED.fullmatch(name)):
             filled = [row[at] for row in rows if row[at:] and row[at].strip("-:")]
@@ -101,9 +112,21 @@ def _is_wide(header: Header, below: list[str], baseline: str | None) -> bool:
             ) > len(filled)
             if name and (name == wanted or (is_numeric and not SWEPT.fullmatch(name))):
                 header.arms.append(at)
+            elif name and not SWEPT.fullmatch(name) and _may_be_an_arm(filled, bool(header.arms)):
+                doubtful.append(at)
             elif filled and not (header.arms and not SWEPT.fullmatch(name)) and not (is_numeric and not name):
                 header.labels.append(at)
-    return len(header.arms) > 1
+    is_wide = len(header.arms) > 1
+    header.arms = sorted(header.arms + doubtful)
+    return is_wide
+
+
+def _may_be_an_arm(filled: list[str], follows_an_arm: bool) -> bool:
+    """Passing over an arm that often failed, or whose values have units, would let the gate pass it."""
+    rest = [cell for cell in filled if not FAILURE.fullmatch(cell)]
+    if follows_an_arm:
+        return not rest or any(map(WITH_SUFFIX.fullmatch, rest))
+    return all(map(NUMERIC.fullmatch, rest))
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -215,7 +238,7 @@ def _is_no_data(cells: list[str], headings: list[str]) -> bool:
     """A blank line, a rule, a comment, or the header again."""
     if not "".join(cells).strip("-:"):
         return True
-    if cells[0].startswith(("#", "```")) and not any(cells[len(REQUIRED) - 1 :]):
+    if COMMENT.match(cells[0]) or (cells[0].startswith(("#", "```")) and not any(cells[len(REQUIRED) - 1 :])):
         return True
     begins_alike = cells[0].lower().endswith(headings[0])  # Spares most rows the full comparison.
     return begins_alike and [cell.lstrip("\ufeff").lower() for cell in cells] == headings
