@@ -4,7 +4,7 @@ import pytest
 
 from patchlab_analysis import stats
 from patchlab_analysis.archive import evidence, profiles
-from patchlab_analysis.archive.corrections import TIES
+from patchlab_analysis.archive.corrections import WHOLE_SAMPLES
 from patchlab_analysis.records.folder import raw_folder, read_record, write_record
 from patchlab_analysis.records.outcome import OUTCOME_FILE, JobOutcome, ProfileWindow
 from patchlab_analysis.records.run import Explained
@@ -13,11 +13,13 @@ from tests.evidence.builder import CELL, IOPS, Builder
 TICK = 1e9 / 1000 / IOPS  # At 1,000 samples in the second that is profiled.
 
 
-def profiled(path, added):
+def profiled(path, added, wobble=0):
     builder = Builder(path, looks=[len(added)], explains=Explained(run="first", manifest_sha256="0" * 64))
     for number, more in enumerate(added, 1):
         for arm, samples in {"before": 10, "after": 10 + more}.items():
-            raw = raw_folder(builder.boot(number, arm), CELL)
+            raw = raw_folder(
+                builder.boot(number, arm, IOPS * (1 + wobble * (arm == "after") * (-1) ** number)), CELL
+            )
             outcome = read_record(JobOutcome, raw / OUTCOME_FILE)
             outcome.profile = ProfileWindow(hertz=1000, seconds=1, counted_seconds=1)
             write_record(outcome, raw / OUTCOME_FILE)
@@ -34,10 +36,10 @@ def test_rounds_that_tie_get_the_interval_that_whole_samples_leave(tmp_path, add
     for each in (explained.total, *explained.functions):
         expected = [TICK * (1 - reach), TICK, TICK * (1 + reach)]
         assert [each.low, each.added, each.high] == pytest.approx(expected, rel=0.002)
-    assert [(each.cell, each.name) for each in found.mended] == [("profiles", TIES)]
+    assert [(each.cell, each.name) for each in found.mended] == [("profiles", WHOLE_SAMPLES)]
 
 
-def test_rounds_that_differ_keep_their_own_spread(tmp_path):
-    found = profiled(tmp_path, [1, *[0] * 9])
+def test_a_rate_that_varies_does_not_narrow_the_interval(tmp_path):
+    found = profiled(tmp_path, [1] * 4, wobble=0.025)
     (explained,) = profiles.explanations(found, stats.analyse(found.dataset))
-    assert explained.total.high == pytest.approx(TICK * (0.1 + 2.262 * 0.1), rel=0.002)
+    assert explained.total.high - explained.total.added >= TICK * 3.182 * (2 / 12 / 4) ** 0.5

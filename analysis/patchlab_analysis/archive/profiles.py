@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -78,10 +77,10 @@ def _explain(evidence: Evidence, found: Comparison) -> Explanation:
         for side in (evidence.run.baseline, found.arm)
     )
     stacks = [each.stacks for each in before], [each.stacks for each in after]
-    ticks = [each.tick for each in (*before, *after)]
+    tick = max(each.tick for each in (*before, *after))
     totals = ([{"all functions": sum(each.values())} for each in side] for side in stacks)
-    (total,) = _added(*totals, ticks=ticks)
-    functions = _added(*(list(map(_by_function, side)) for side in stacks), ticks=ticks)
+    (total,) = _added(*totals, tick=tick)
+    functions = _added(*(list(map(_by_function, side)) for side in stacks), tick=tick)
     largest = sorted(functions, key=lambda each: -abs(each.added))[:MOST_FUNCTIONS]
     return Explanation(
         *(found.host, found.cell, found.arm, operation, len(before), total),
@@ -132,13 +131,12 @@ def _mean(rounds: list[Amounts]) -> Amounts:
     return {name: total[name] / len(rounds) for name in sorted(total)}
 
 
-def _added(before: list[Amounts], after: list[Amounts], *, ticks: Sequence[float] = (0,)) -> list[Added]:
+def _added(before: list[Amounts], after: list[Amounts], *, tick: float = 0) -> list[Added]:
+    """Samples are whole, so even rounds that agree leave a part of one `tick` unknown."""
     usual = _mean(before)
 
     def added(name: str) -> Added:
         changes = [new.get(name, 0) - old.get(name, 0) for old, new in zip(before, after, strict=True)]
-        # Samples are whole, so rounds that add the same number still leave a part of one unknown.
-        step = max(ticks) if max(changes) - min(changes) < min(ticks) / 2 else 0
-        return Added(name, usual.get(name, 0), *mean_and_interval(changes, rounding_variance(step, RATIO)))
+        return Added(name, usual.get(name, 0), *mean_and_interval(changes, rounding_variance(tick, RATIO)))
 
     return list(map(added, sorted({name for amounts in (*before, *after) for name in amounts})))
