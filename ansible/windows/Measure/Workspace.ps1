@@ -62,10 +62,12 @@ function Read-FioJob([string]$Path) {
     (ConvertFrom-Json $Matches[0]).jobs[0]
 }
 
-# A killed program, or a virus scanner, holds its files a moment longer.
+# This follows no link either, and is far quicker than Remove-Folder with many files. A killed program, or a
+# virus scanner, holds its files a moment longer.
 function Remove-Workspace([string]$Work) {
     foreach ($attempt in 1..20) {
-        try { return Remove-Folder $Work }
+        try { return [IO.Directory]::Delete($Work, $true) }
+        catch [IO.DirectoryNotFoundException] { return }
         catch { Start-Sleep -Milliseconds 250 }
     }
 }
