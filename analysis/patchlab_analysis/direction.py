@@ -17,10 +17,8 @@ _DURATION = re.compile(
     r"|\b(?:time(?: (?:in )?(?:s|min|h))?|[nuµμm]s|[num]?secs?|(?:nano|micro|milli)?seconds)"
     r"(?: (?:avg|mean|median|min|max|p\d+|per op))?$"
 )
-# "compile (s)" and "ns/op", but not "disk(s)" or "score (min)".
-_WITH_TIME_UNIT = re.compile(rf"(?!score|points).*(?: \(|\[){_TIME_UNIT.pattern}[)\]]|(?:{_TIME})/\w+")
-_REMARK = re.compile(r"[(\[][^()\[\]]*[)\]]$")
-NO_SIGN = "nothing shows it to be a time"
+# "compile (s)", "Boot time (cold)" and "ns/op". But "disk(s)" is a plural, and "(min)" may be a minimum.
+_WITH_REMARK = re.compile(rf".*(?: \(s\)|\[s\]|\btime ?[(\[].*[)\]])|(?:{_TIME})/\w+")
 
 
 def assume(unit: str, *names: str) -> tuple[Better, str]:
@@ -31,18 +29,13 @@ def assume(unit: str, *names: str) -> tuple[Better, str]:
     if _TIME_UNIT.fullmatch(plain):
         return "lower", f"{unit} is a time"
     for name in () if plain in ("score", "points") else names:
-        words = _words(name)
-        is_time = _DURATION.search(words) or _DURATION.search(_words(_REMARK.sub("", name)))
-        is_time = is_time or _WITH_TIME_UNIT.fullmatch(name.lower())
+        words = " ".join(re.findall(r"[^\W_]+|/", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).lower()))
+        is_time = _DURATION.search(words) or _WITH_REMARK.fullmatch(name.lower())
         if _LATENCY.search(words) or (is_time and not _RATE.search(words)):
             return "lower", f"{name} names a time"
         if _RATE.search(words):
             return "higher", f"{name} names a rate"
-    return "higher", NO_SIGN
-
-
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+|/", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).lower()))
+    return "higher", "nothing shows it to be a time"
 
 
 def is_time_or_rate(unit: str) -> bool:

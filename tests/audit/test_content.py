@@ -63,7 +63,7 @@ def test_an_archive_of_the_release_that_took_a_time_as_a_gain(tmp_path):
 
 def test_an_archive_whose_release_overlooked_a_times_name(tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(direction, "assume", lambda *_: ("higher", direction.NO_SIGN))
+        earlier.setattr(direction, "assume", lambda *_: ("higher", "clear_throughput names a rate"))
         earlier.setattr(versions, "planner", lambda: "sha256:0")
         archive = run(tmp_path, figure=lab.SCORE["figure"] | {"name": "time_s"})
     lab.edit_json(archive.results_file, lambda it: it["corrections"].remove(corrections.NAMES_OF_TIMES))

@@ -281,3 +281,12 @@ def test_a_measured_mix_that_rounds_either_way_is_one_mix(reads, named):
 @pytest.mark.parametrize("options", ["rw=randrw rwmixread=67 io_size=64m", "rw=read kb_base=1000 bs=64k"])
 def test_fios_text_and_json_describe_one_job_alike(options):
     assert differences(fio(options, "normal"), fio(options)) is None
+
+
+def test_other_jobs_do_not_bridge_two_mixes():
+    def side(*reads):
+        jobs = (mixed(n).read_text().replace("iodepth=8", f"iodepth={at}") for at, n in enumerate(reads, 1))
+        return saved("".join(text.replace("load:", f"job-{at}:") for at, text in enumerate(jobs)))
+
+    found = compare(side(700, 717, 734), side(750, 718, 735))
+    assert "read_percent (70 against 75)" in str([each.notes for each in found.comparisons])

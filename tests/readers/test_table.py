@@ -138,7 +138,7 @@ def test_a_remark_under_the_table_is_left_out_and_named(read):
 
 
 def test_a_count_is_no_comment(saved):
-    assert list(readers.read_table(saved("test,a,b\n# of requests,1,2\n"), "a").cells) == ["# of requests"]
+    assert list(readers.read_table(saved("test,a,b\n# requests,1,2\n"), "a").cells) == ["# requests"]
 
 
 def test_a_cell_typed_in_two_cases_is_one_cell(saved):
@@ -193,10 +193,23 @@ def test_the_gate_judges_every_arm_of_a_wide_table(saved, arm, value):
     assert api.gate(found).outcome == ("regressed" if value else "inconclusive")
 
 
-@pytest.mark.parametrize("header", ["old ms,new ms", "old_latency,new_latency"])
-def test_the_arms_headings_may_name_a_time(saved, header):
-    dataset = readers.read_table(saved(f"{header}\n1,2\n"), header.split(",")[0])
-    assert dataset.cells["result"].metrics["value"].better == "lower"
+@pytest.mark.parametrize(
+    ("better", "endings"),
+    [("lower", [" ms", "_latency", " boot time"]), ("higher", ["_ops_per_sec", " ops per ms", "_mb_sec"])],
+)
+def test_the_arms_headings_may_name_a_time(saved, better, endings):
+    for ending in endings:
+        dataset = readers.read_table(saved(f"old{ending},new{ending}\n1,2\n"), f"old{ending}")
+        assert dataset.cells["result"].metrics["value"].better == better, ending
+
+
+@pytest.mark.parametrize(
+    "column",
+    ["status,,failed", "Status,-,-", "error,,", "RAM,16GB,16GB", "rig,9fa31bc,12345ab", "seen,,2 retries"],
+)
+def test_a_remark_beside_the_arms_is_no_arm(saved, column):
+    text = "round,a,b,{}\n1,1,2,{}\n2,1,2,{}\n".format(*column.split(","))
+    assert list(readers.read_table(saved(text), "a").design.arms) == ["a", "b"]
 
 
 def workbook(**sheets):
@@ -245,7 +258,7 @@ def test_workbooks_that_are_refused(refusal):
                 "Time to first byte",
                 "latency at 100 rps",
                 "real_time_ns",
-                *["Boot time (s)", "Boot time (cold)", "compile [min]", "time_s", "ns/op"],
+                *["Boot time (s)", "Boot time (cold)", "compile (s)", "time_s", "ns/op"],
             ],
         ),
         (
@@ -260,6 +273,7 @@ def test_workbooks_that_are_refused(refusal):
                 "plateau",
                 "platform",
                 *["disk(s)", "IOPS (min)", "Score (min)", "Time Spy (extreme)", "req_s", "s"],
+                *["Geekbench score (min)", "Battery life (hours)", "requests in 10 seconds (total)"],
             ],
         ),
     ],

@@ -93,7 +93,7 @@ def _deciding(study: dict[str, Any], run: RunRecord) -> Iterator[tuple[Key, Any]
             better = stated.strip().lower()
         elif not (rule.get("regex") or rule.get("xml") or rule.get("json") or rule.get("reader")):
             better = "lower"
-        elif cell.assumed in (None, direction.NO_SIGN) and not rule.get("reader"):
+        elif (cell.assumed is None or cell.better == "higher") and not rule.get("reader"):
             better = "higher"  # If its release overlooked a time, `wrong_way` says so.
         else:
             names = (cell.metric,) if rule.get("reader") else (cell.metric, cell.workload)

@@ -78,10 +78,12 @@ def with_common_mixes(runs: list[Result]) -> list[Result]:
     """fio's text does not state its mix, and one that is measured may round either way, or not be round."""
     shares = {at: share for at, run in enumerate(runs) if (share := _read_share(run))}
     groups: list[list[int]] = []
-    for at in sorted(shares, key=shares.__getitem__):
+    for at in sorted(shares, key=lambda at: (runs[at].name, shares[at])):
         last = groups[-1][-1] if groups else at
-        rounds_alike = round(shares[at] / 5) == round(shares[last] / 5)
-        if not groups or not (rounds_alike or shares[at] - shares[last] <= MIX_BY_CHANCE):
+        is_near = shares[at] - shares[last] <= MIX_BY_CHANCE or round(shares[at] / 5) == round(
+            shares[last] / 5
+        )
+        if not (groups and is_near and runs[at].name == runs[last].name):
             groups.append([])
         groups[-1].append(at)
     settled = list(runs)

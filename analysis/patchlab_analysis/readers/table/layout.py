@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
-from itertools import islice, starmap
+from itertools import islice, starmap, takewhile
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -36,8 +36,7 @@ DERIVED = re.compile(
     r"(?!-\d| #?\d{3}).*|%"  # But an arm may be named after a change's number.
 )
 FAILURE = re.compile(r"fail\w*|#?err\w*|crash\w*|time[d ]*out|h[au]ng|panic|oom|dnf|#?n/?a|nan|null", re.I)
-WITH_SUFFIX = re.compile(rf"{NUMERIC.pattern}[a-zµμ/]{{0,8}}", re.IGNORECASE)
-COMMENT = re.compile(r"# (?!of )", re.IGNORECASE)  # "# of requests" names a cell.
+REMARKS = re.compile(r"status|state|result|outcome|errors?|failures?|label|tag|config|commit|duration|gain")
 SUMMARIES = re.compile(r"(?:geo)?mean|average|avg|median|total|sum|st[d.]* ?dev|min|max", re.IGNORECASE)
 
 
@@ -67,9 +66,10 @@ class Header:
 
     @property
     def measured(self) -> str:
-        """The word that ends each arm's heading, as in `old latency` and `new latency`."""
-        endings = {re.split(r"[ _]", self.names[at])[-1] for at in self.arms}
-        return endings.pop() if len(endings) == 1 else ""
+        """What ends each arm's heading, as in `old latency`, unless it may be a rate, as in `old mb sec`."""
+        backwards = zip(*(re.split(r"[ _]", self.names[at])[::-1] for at in self.arms), strict=False)
+        shared = [words[0] for words in takewhile(lambda words: len(set(words)) == 1, backwards)]
+        return " ".join(shared[::-1]) if len(shared) == 1 or {"latency", "time"} & set(shared) else ""
 
     @property
     def unused(self) -> list[str]:
@@ -112,7 +112,11 @@ def _is_wide(header: Header, below: list[str], baseline: str | None) -> bool:
             ) > len(filled)
             if name and (name == wanted or (is_numeric and not SWEPT.fullmatch(name))):
                 header.arms.append(at)
-            elif name and not SWEPT.fullmatch(name) and _may_be_an_arm(filled, bool(header.arms)):
+            elif (
+                name
+                and not (SWEPT.fullmatch(name) or REMARKS.fullmatch(name))
+                and _may_be_an_arm(filled, bool(header.arms))
+            ):
                 doubtful.append(at)
             elif filled and not (header.arms and not SWEPT.fullmatch(name)) and not (is_numeric and not name):
                 header.labels.append(at)
@@ -123,10 +127,13 @@ def _is_wide(header: Header, below: list[str], baseline: str | None) -> bool:
 
 def _may_be_an_arm(filled: list[str], follows_an_arm: bool) -> bool:
     """Passing over an arm that often failed, or whose values have units, would let the gate pass it."""
-    rest = [cell for cell in filled if not FAILURE.fullmatch(cell)]
-    if follows_an_arm:
-        return not rest or any(map(WITH_SUFFIX.fullmatch, rest))
-    return all(map(NUMERIC.fullmatch, rest))
+    units = (
+        NUMERIC.sub("", cell, 1) if NUMERIC.match(cell) else None
+        for cell in filled
+        if not FAILURE.fullmatch(cell)
+    )
+    # Before the arms, "10ms" is the label of a row.
+    return all(unit == "" or (unit and follows_an_arm and is_time_or_rate(unit)) for unit in units)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -238,7 +245,10 @@ def _is_no_data(cells: list[str], headings: list[str]) -> bool:
     """A blank line, a rule, a comment, or the header again."""
     if not "".join(cells).strip("-:"):
         return True
-    if COMMENT.match(cells[0]) or (cells[0].startswith(("#", "```")) and not any(cells[len(REQUIRED) - 1 :])):
+    if cells[0].startswith(("#", "```")) and not any(cells[len(REQUIRED) - 1 :]):
+        return True
+    # "# requests" with values beside it names a cell, and "# 2" is a round that was struck out.
+    if cells[0][:2] == "# " and (cells[0][2:].isdigit() or not any(map(NUMERIC.fullmatch, cells))):
         return True
     begins_alike = cells[0].lower().endswith(headings[0])  # Spares most rows the full comparison.
     return begins_alike and [cell.lstrip("\ufeff").lower() for cell in cells] == headings
