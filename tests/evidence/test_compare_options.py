@@ -278,9 +278,16 @@ def test_a_measured_mix_that_rounds_either_way_is_one_mix(reads, named):
     assert differences(*map(mixed, reads)) == named
 
 
-@pytest.mark.parametrize("options", ["rw=randrw rwmixread=67 io_size=64m", "rw=read kb_base=1000 bs=64k"])
-def test_fios_text_and_json_describe_one_job_alike(options):
-    assert differences(fio(options, "normal"), fio(options)) is None
+@pytest.mark.parametrize(
+    ("options", "pauses"),
+    [
+        ("rw=randrw rwmixread=67 io_size=64m", "thinktime=50"),
+        ("rw=read kb_base=1000 bs=64k", "thinktime=50000"),
+    ],
+)
+def test_fios_text_and_json_describe_one_job_alike(options, pauses):
+    # Text does not state the pauses. Without them, two runs this short can agree as one run would.
+    assert differences(fio(f"{options} {pauses}", "normal"), fio(options)) is None
 
 
 def test_other_jobs_do_not_bridge_two_mixes():
