@@ -77,23 +77,31 @@ def with_default_engine(runs: list[Result], stated: set[Scalar]) -> list[Result]
 def with_common_mixes(runs: list[Result]) -> list[Result]:
     """fio's text does not state its mix, and one that is measured may round either way, or not be round."""
     shares = {at: share for at, run in enumerate(runs) if (share := _read_share(run))}
-    groups: list[list[int]] = []
-    for at in sorted(shares, key=lambda at: (runs[at].name, shares[at])):
-        last = groups[-1][-1] if groups else at
-        is_near = shares[at] - shares[last] <= MIX_BY_CHANCE or round(shares[at] / 5) == round(
-            shares[last] / 5
-        )
-        if not (groups and is_near and runs[at].name == runs[last].name):
-            groups.append([])
-        groups[-1].append(at)
     settled = list(runs)
-    for group in groups:
+    for group in _alike(runs, shares):
         stated = [at for at in group if is_complete(runs[at])]
         for at in {*group} - {*stated}:
             model = min(stated or group[:1], key=lambda other: abs(shares[other] - shares[at]))
             mix = {"read_percent": runs[model].parameters["read_percent"]}
             settled[at] = replace(runs[at], parameters=runs[at].parameters | mix)
     return settled
+
+
+def _alike(runs: list[Result], shares: dict[int, float]) -> list[list[int]]:
+    """The places of one job's runs whose shares lie next to one another, the smallest first."""
+
+    def follows(last: int, at: int) -> bool:
+        rounds_alike = round(shares[at] / 5) == round(shares[last] / 5)
+        return runs[at].name == runs[last].name and (
+            rounds_alike or shares[at] - shares[last] <= MIX_BY_CHANCE
+        )
+
+    groups: list[list[int]] = []
+    for at in sorted(shares, key=lambda at: (runs[at].name, shares[at])):
+        if not (groups and follows(groups[-1][-1], at)):
+            groups.append([])
+        groups[-1].append(at)
+    return groups
 
 
 def _read_share(run: Result) -> float | None:

@@ -112,11 +112,7 @@ def _is_wide(header: Header, below: list[str], baseline: str | None) -> bool:
             ) > len(filled)
             if name and (name == wanted or (is_numeric and not SWEPT.fullmatch(name))):
                 header.arms.append(at)
-            elif (
-                name
-                and not (SWEPT.fullmatch(name) or REMARKS.fullmatch(name))
-                and _may_be_an_arm(filled, bool(header.arms))
-            ):
+            elif _may_be_an_arm(name, filled, follows_an_arm=bool(header.arms)):
                 doubtful.append(at)
             elif filled and not (header.arms and not SWEPT.fullmatch(name)) and not (is_numeric and not name):
                 header.labels.append(at)
@@ -125,8 +121,10 @@ def _is_wide(header: Header, below: list[str], baseline: str | None) -> bool:
     return is_wide
 
 
-def _may_be_an_arm(filled: list[str], follows_an_arm: bool) -> bool:
+def _may_be_an_arm(name: str, filled: list[str], *, follows_an_arm: bool) -> bool:
     """Passing over an arm that often failed, or whose values have units, would let the gate pass it."""
+    if not name or SWEPT.fullmatch(name) or REMARKS.fullmatch(name):
+        return False
     units = (
         NUMERIC.sub("", cell, 1) if NUMERIC.match(cell) else None
         for cell in filled
