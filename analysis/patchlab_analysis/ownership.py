@@ -4,6 +4,7 @@ import mmap
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from patchlab_analysis.errors import InputError
@@ -39,6 +40,16 @@ def require_ours(files: Iterable[Path], like: str = "") -> None:
             raise InputError(
                 f"{file} was not written by patchlab, and would be lost. Move it, or write elsewhere."
             )
+
+
+def drop_ours(folder: Path) -> None:
+    """Deletes patchlab's files in it, and each folder that is then empty."""
+    for path in [*sorted(folder.rglob("*"), reverse=True), folder]:
+        if is_ours(path):
+            path.unlink()
+        else:
+            with suppress(OSError):
+                path.rmdir()
 
 
 def is_ours(file: Path, like: str = "") -> bool:

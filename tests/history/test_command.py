@@ -39,6 +39,20 @@ def test_only_new_archives_are_read_and_the_index_can_be_lost(history, month, tm
     assert history(store)["runs"] == 2
 
 
+def test_files_of_the_user_beside_a_runs_report_stay(history, month, tmp_path):
+    archives = month(0), month(1)
+    history(tmp_path / "runs")
+    pages = tmp_path / "site/reports-of-runs"
+    for name in ("month-0/notes.txt", "month-1/report.json"):
+        (pages / name).write_text("mine")
+    (tmp_path / "site/index.sqlite").unlink()
+    assert "report.json was not written by patchlab" in history(tmp_path / "runs")["unreadable"]["month-1"]
+    for archive in archives:
+        archive.rename(tmp_path / archive.name)
+    history(tmp_path / "runs")
+    assert [file.read_text() for file in pages.glob("*/*")] == ["mine", "mine"]
+
+
 def test_an_archive_is_not_taken_for_the_store(history, month):
     first = month(0)
     assert "Name the store first" in history(first, month(1), status=2)

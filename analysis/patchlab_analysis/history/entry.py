@@ -18,8 +18,10 @@ from patchlab_analysis.archive.corrections import CORRECTIONS
 from patchlab_analysis.archive.evidence import Evidence
 from patchlab_analysis.audit import packing
 from patchlab_analysis.dataset import NULL_RUN, UNFINISHED
+from patchlab_analysis.disk import partial_of
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
+from patchlab_analysis.ownership import drop_ours, is_ours, require_ours
 from patchlab_analysis.records.devices import read_devices
 from patchlab_analysis.records.folder import Archive, folder_name, read_record
 from patchlab_analysis.records.run import ArmRecord, Facts
@@ -133,7 +135,7 @@ def report_place(name: str) -> str:
 
 def read(path: Path, pages: Path) -> HistoryEntry:
     """It also puts the run's report into the folder `pages`."""
-    shutil.rmtree(pages, ignore_errors=True)
+    drop_ours(pages)
     left_packed: dict[str, str] = {}
     with packing.opened(path, left_packed) as folder:
         archive = Archive(folder, left_packed)
@@ -142,11 +144,7 @@ def read(path: Path, pages: Path) -> HistoryEntry:
         run, machines, sealed = archive.run(), _machines(archive), _sealed_report(archive)
         contents = content.digests(archive)
         if sealed:
-            # Not `copytree`, which would also copy the modes of a read-only archive's folders.
-            for file in filter(Path.is_file, archive.report_folder.rglob("*")):
-                copy = pages / file.relative_to(archive.report_folder)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
+            _copy_pages(archive.report_folder, pages)
     report = sealed or _derived_report(path, pages)
     started = run.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S")
     states, cells = {arm.name: _state(arm) for arm in run.arms}, {cell.id: cell for cell in run.cells}
@@ -180,6 +178,16 @@ def read(path: Path, pages: Path) -> HistoryEntry:
     found = {each.outcome for each in report.comparisons}
     worst = next((verdict for verdict in _WORST_FIRST if verdict in found), "inconclusive")
     return HistoryEntry(run.id, run.study, started, report.headline, worst, points)
+
+
+def _copy_pages(source: Path, pages: Path) -> None:
+    """Only files that can later be known as patchlab's, and so deleted."""
+    copies = {pages / file.relative_to(source): file for file in filter(is_ours, source.rglob("*"))}
+    require_ours(copies)
+    for copy, file in copies.items():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with partial_of(copy) as partial:
+            shutil.copyfile(file, partial).replace(copy)
 
 
 def _sealed_report(archive: Archive) -> _Report | None:

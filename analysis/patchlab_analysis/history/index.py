@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -18,6 +17,7 @@ from patchlab_analysis.errors import InputError
 from patchlab_analysis.history import entry
 from patchlab_analysis.history.entry import HistoryEntry, Point
 from patchlab_analysis.history.store import Store
+from patchlab_analysis.ownership import drop_ours
 
 _VERSION = 6
 _DOWNLOADS = 8
@@ -57,7 +57,7 @@ class Index:
         new = [name for name in sorted(stamps) if known.get(name) != stamps[name]]
         stale = [(name,) for name in known if known[name] != stamps.get(name)]
         for (name,) in stale:
-            shutil.rmtree(site / entry.report_place(name), ignore_errors=True)
+            drop_ours(site / entry.report_place(name))
         with self.database, _readers(store, len(new)) as pool:
             self.database.executemany("DELETE FROM archives WHERE name = ?", stale)
             for name, found in zip(new, pool.imap(partial(_read, store, site), new), strict=True):
