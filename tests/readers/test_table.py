@@ -138,7 +138,9 @@ def test_a_remark_under_the_table_is_left_out_and_named(read):
 
 
 def test_a_count_is_no_comment(saved):
-    assert list(readers.read_table(saved("test,a,b\n# requests,1,2\n"), "a").cells) == ["# requests"]
+    table = readers.read_table(saved("test,a,b\n# requests,1,2\n"), "a")
+    assert list(table.cells) == ["# requests"]
+    assert "not a comment, since values stand beside it: '# requests'" in table.notes[0]
 
 
 def test_a_cell_typed_in_two_cases_is_one_cell(saved):

@@ -120,6 +120,10 @@ def _load(text: str, baseline: str | None) -> Dataset:
         notes.append(f"columns not used: {', '.join(header.unused)}")
     for kind, spellings in zip(("arm", "cell", "host", "metric"), names, strict=True):
         notes += [f"the {kind} {quoted(a)} was read as {quoted(b)}" for a, b in spellings.items() if a != b]
+    if marked := [quoted(name) for spellings in names for name in spellings if name.startswith("#")]:
+        notes.append(
+            f"not a comment, since values stand beside it: {name_some(marked)}. Delete a row to leave it out"
+        )
     design = Design("", {arm: {} for arm in arms.first.values()})
     table = Dataset(design, list(dict.fromkeys(host for host, _, _ in placed)), {}, samples, notes=notes)
     measured = {own for _, _, own in placed}  # A heading between the rows names a cell too.
