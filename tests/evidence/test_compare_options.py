@@ -283,11 +283,27 @@ def test_a_measured_mix_that_rounds_either_way_is_one_mix(reads, named):
     [
         ("rw=randrw rwmixread=67 io_size=64m", "thinktime=50"),
         ("rw=read kb_base=1000 bs=64k", "thinktime=50000"),
+        ("bssplit=4k/50:8k/50 io_size=8m", "thinktime=200"),
+        ("rw=write bs=4k,64k", "thinktime=50000"),
+        ("rw=randrw bs=4k,8k io_size=32m", "thinktime=50"),
     ],
 )
 def test_fios_text_and_json_describe_one_job_alike(options, pauses):
     # Text does not state the pauses. Without them, two runs this short can agree as one run would.
     assert differences(fio(f"{options} {pauses}", "normal"), fio(options)) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "other", "form"),
+    [
+        ("bssplit=4k/90:8k/10", "bssplit=4k/10:8k/90", "json"),
+        ("rw=randrw bs=4k,8k", "rw=randrw bs=8k,4k", "json"),
+        ("rw=randrw bs=4k,8k", "rw=randrw bs=8k,4k", "normal"),
+    ],
+)
+def test_other_blocks_within_one_range_differ_in_fios_text_too(text, other, form):
+    runs = fio(f"{text} io_size=8m thinktime=100", "normal"), fio(f"{other} io_size=8m", form)
+    assert "block_size" in differences(*runs)
 
 
 def test_other_jobs_do_not_bridge_two_mixes():

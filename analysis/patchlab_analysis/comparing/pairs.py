@@ -13,6 +13,7 @@ from patchlab_analysis.comparing.parameters import (
     unchecked,
     with_common_mixes,
     with_default_engine,
+    with_stated_sizes,
 )
 from patchlab_analysis.comparing.sides import Side
 from patchlab_analysis.errors import InputError
@@ -36,7 +37,7 @@ class Pairs:
 
 def pair(before: Side, after: Side, across_versions: bool) -> Pairs:
     engines = {run.parameters.get("engine") for run in before.runs + after.runs}
-    runs = with_common_mixes(with_default_engine(before.runs + after.runs, engines))
+    runs = with_common_mixes(with_stated_sizes(with_default_engine(before.runs + after.runs, engines)))
     found = workloads(runs[: len(before.runs)], runs[len(before.runs) :])
     matched = [workload for workload in found if workload.matched]
     unlike, left = _namesakes([each for each in found if not each.matched], {each.id for each in matched})

@@ -1,14 +1,17 @@
 """Whether two results describe the same load."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from math import isclose
 
 from patchlab_analysis.readers.diskspd.spans import GENERATION
-from patchlab_analysis.readers.fio.options import in_one_spelling
+from patchlab_analysis.readers.fio.options import block_ranges, in_one_spelling
 from patchlab_analysis.results import SYSTEM, Result, Scalar
 
 TARGET = "target"  # Like a name, it only breaks ties: a drive's path changes from boot to boot.
 MIX_BY_CHANCE = 2  # In points of the reads' share.
+MEAN_SIZE_BY_CHANCE = 0.05
 
 
 def load_of(result: Result) -> dict[str, Scalar]:
@@ -72,6 +75,32 @@ def with_default_engine(runs: list[Result], stated: set[Scalar]) -> list[Result]
         else run
         for run in runs
     ]
+
+
+def with_stated_sizes(runs: list[Result]) -> list[Result]:
+    """fio's text gives only the smallest and the largest block. Its namesake in JSON states the rest."""
+    stated: dict[str, dict[Scalar, Result]] = defaultdict(dict)
+    for run in filter(is_complete, runs):
+        stated[run.name][run.parameters.get("block_size")] = run
+
+    def settled(run: Result) -> Result:
+        if run.tool != "fio" or is_complete(run):
+            return run
+        sizes = [size for size, other in stated[run.name].items() if _has_the_blocks_of(run, other)]
+        return replace(run, parameters=run.parameters | {"block_size": sizes[0]}) if len(sizes) == 1 else run
+
+    return list(map(settled, runs))
+
+
+def _has_the_blocks_of(run: Result, other: Result) -> bool:
+    """Other shares of the same sizes give another mean size."""
+    ranges = block_ranges(run.parameters)
+    if other.tool != "fio" or not ranges or ranges != block_ranges(other.parameters):
+        return False
+    ours, theirs = (
+        a.figures["bytes_per_s"].value * b.figures["iops"].value for a, b in ((run, other), (other, run))
+    )
+    return isclose(ours, theirs, rel_tol=MEAN_SIZE_BY_CHANCE)
 
 
 def with_common_mixes(runs: list[Result]) -> list[Result]:

@@ -146,6 +146,21 @@ def in_one_spelling(name: str, value: Scalar) -> Scalar:
     return int(spelt) if spelt.isdecimal() and len(spelt) < 30 else spelt
 
 
+def block_ranges(stated: Mapping[str, Scalar]) -> list[tuple[int, int]]:
+    """The smallest and the largest block of a job with these parameters, for each direction that it uses."""
+    parts = str(stated.get("block_size")).split(",")
+    reads, writes, trims = (parts + parts[-1:] * 2)[:3]
+    alone: dict[Scalar, list[str]] = {
+        100: [reads],
+        0: [trims if stated.get("operation") == "trim" else writes],
+    }
+    sizes = [
+        [_count(entry.partition("/")[0]) or 0 for entry in re.split("[:-]", part or DEFAULTS["bs"])]
+        for part in alone.get(stated.get("read_percent"), [reads, writes])
+    ]
+    return [(min(each), max(each)) for each in sizes] if all(map(all, sizes)) else []
+
+
 def _spelt(value: str, options: Options) -> str:
     """With sizes in bytes, and one value where reads, writes and trims are given the same."""
 

@@ -111,10 +111,12 @@ def _define(run: FioInvocation, definition: re.Match[str]) -> None:
         for number, prefix, unit in SIZE.findall(rest.partition("ioengine")[0])
     ]
     # The smallest and largest size for reads, then for writes, then for trims.
-    used = {"read": sizes[:2], "write": sizes[2:4], "trim": sizes[4:6]}
-    ranges = used.get(mode.removeprefix("rand")) or sizes[:4]
-    if ranges:
-        parameters["block_size"] = ranges[0] if len(set(ranges)) == 1 else f"{min(ranges)}-{max(ranges)}"
+    ranges = [
+        low if low == high else f"{low}-{high}" for low, high in zip(sizes[::2], sizes[1::2], strict=False)
+    ]
+    alone = {"read": ranges[:1], "write": ranges[1:2], "trim": ranges[2:3]}
+    if used := alone.get(mode.removeprefix("rand")) or ranges[:2]:
+        parameters["block_size"] = used[0] if len(set(used)) == 1 else ",".join(map(str, used))
     run.definitions.append((name, int(group), parameters))
 
 
