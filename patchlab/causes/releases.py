@@ -10,7 +10,7 @@ from debian.debian_support import Version
 from patchlab.audit.archived import Archived
 from patchlab.causes.followup import Plain, plain_arm
 from patchlab.patches import catalogue
-from patchlab.patches.model import Patch, PatchFile, kernel_in
+from patchlab.patches.model import Patch, PatchFile, kernel_in, kernel_of
 from patchlab.platforms import REDHAT
 from patchlab.updates import settings, supply
 from patchlab.updates.apt import Apt
@@ -61,7 +61,10 @@ def _chosen(trial: Trial, arm: str, package: str | None) -> tuple[str, Patch, Pa
     if package not in files:
         choice = f"Name one with --package: {name_some(list(files))}." if files else "It has none."
         raise InputError(f"--versions follows one of the packages that the arm {arm} updates. {choice}")
-    return files[package]
+    name, patch, file = files[package]
+    # A package such as linux-image-amd64 only stands for the kernel of its version.
+    kernels = (each for each in patch.files if kernel_of(each.package or "") and each.version == file.version)
+    return name, patch, file if patch.is_of_kernel(file) else next(kernels, file)
 
 
 def _pattern(main: PatchFile, last: Patch) -> str:

@@ -13,6 +13,7 @@ from patchlab.patches.model import Patch
 from tests.lab.runs import files
 from tests.updates.lab import DEEP, SMALL
 from tests.updates.repository import package
+from tests.updates.test_debian import KERNEL, kernel
 
 slow = pytest.mark.slow
 
@@ -235,6 +236,17 @@ def test_releases_are_searched_between_two_arms_that_each_apply_one(debian, repo
     debian.facts = {"package.aa": "1"}
     debian.command("run", "own", "--out", "run")
     assert debian.ask("bisect", "run", "--versions")["culprit"] == "aa 5"
+
+
+@slow
+def test_a_kernels_metapackage_stands_for_the_kernel(debian, repository):
+    debian.hosts["one"] |= KERNEL
+    repository.publish(*kernel(10, "6.1.10-1"), *kernel(11, "6.1.11-1"), package("aa", "2"))
+    debian.command("discover")
+    debian.slowed_by(**{"linux-signed-amd64": 0.5})
+    debian.facts = {"package.linux-image-amd64": "6.1.9-1", "kernel.release": "6.1.0-9-amd64"}
+    found = debian.ask("bisect", debian.run(), "--versions", "--package", "linux-image-amd64")
+    assert found["culprit"] == "linux-image-6.1.0-11-amd64 6.1.11-1"
 
 
 def _entry(versions, **more):
