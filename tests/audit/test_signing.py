@@ -84,6 +84,12 @@ def test_a_key_is_no_list_of_signers(archive, public, tmp_path, file):
         verify(archive, tmp_path / file)
 
 
+def test_a_name_with_a_space_is_the_lists_mistake_and_not_the_archives(archive, public, tmp_path):
+    (tmp_path / "signers").write_text(f"lab {public.strip()}\nstorage lab {public}")
+    with pytest.raises(InputError, match=":2: write a name without spaces"):
+        verify(archive, tmp_path / "signers")
+
+
 def test_sign_repeats_but_replaces_no_other_signature_and_signs_no_damage(archive, public, tmp_path):
     def sign(key):
         done = CliRunner().invoke(main, ["sign", str(archive.root), "--key", str(tmp_path / key)])

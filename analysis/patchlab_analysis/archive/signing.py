@@ -14,7 +14,8 @@ from patchlab_analysis.readers.text import load_text
 from patchlab_analysis.records.folder import Archive
 
 NAMESPACE = "patchlab-archive"  # So that what the key signed for another purpose cannot stand in.
-_KEY = re.compile(r"(^|\s)(sk-)?(ssh|ecdsa)-\S+\s+AAAA\S+")
+_OPTIONS = r"(?i:cert-authority|namespaces=|valid-after=|valid-before=).*"
+_SIGNER = re.compile(rf'("[^"]*"|\S+)(\s+{_OPTIONS})?\s+(sk-)?(ssh|ecdsa)-\S+\s+AAAA')
 
 
 class BadSignatureError(InputError):
@@ -77,10 +78,9 @@ def read_allowed(file: Path, archive: Archive) -> str:
     kept = []
     for number, line in enumerate(map(str.strip, load_text(file).split("\n")), 1):
         if line and not line.startswith("#"):
-            if not (key := _KEY.search(line)) or key.start() == 0:
-                raise InputError(
-                    f"{file}:{number}: write a name, then a public key: NAME ssh-ed25519 AAAA..."
-                )
+            if not _SIGNER.match(line):
+                form = "write a name without spaces, then a public key: NAME ssh-ed25519 AAAA..."
+                raise InputError(f"{file}:{number}: {form}")
             kept.append(line)
     return "\n".join(kept)
 
