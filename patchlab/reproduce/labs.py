@@ -8,6 +8,7 @@ from patchlab.run.images import manifests
 from patchlab.run.inputs import stored_plan, stored_roles
 from patchlab_analysis.archive.matching import matched
 from patchlab_analysis.archive.proofs import differing
+from patchlab_analysis.disk import sha256_of
 from patchlab_analysis.records.devices import device_facts, read_devices
 from patchlab_analysis.records.folder import Archive
 from patchlab_analysis.records.run import SEARCH_ROUND, Facts
@@ -27,6 +28,7 @@ def differences(published: Archive, rerun: Archive) -> Iterator[LabDifference]:
     yield from _between("controller", *(run.versions for run in runs))
     yield from _between("study", *({"looks": ", ".join(map(str, run.looks))} for run in runs))
     yield from _between("the lab's own roles", stored_roles(published), stored_roles(rerun))
+    yield from _between("files", _hashes(published), _hashes(rerun))
     theirs, ours = manifests(published), manifests(rerun)
     for name in sorted(theirs.keys() & ours.keys()):
         built = [{"inputs": m.inputs, "sha256": m.sha256} | m.packages for m in (theirs[name], ours[name])]
@@ -40,6 +42,15 @@ def differences(published: Archive, rerun: Archive) -> Iterator[LabDifference]:
 
 def _between(where: str, published: Mapping[str, Scalar], rerun: Mapping[str, Scalar]) -> list[LabDifference]:
     return [LabDifference(where, f, published.get(f), rerun.get(f)) for f in differing(published, rerun)]
+
+
+def _hashes(archive: Archive) -> dict[str, str | None]:
+    """Of what the study only names: patches' files, job files, scripts and programs."""
+    patches = stored_plan(archive).patches()
+    named = (file for folder in ("files", "programs") for file in (archive.inputs / folder).glob("*/*"))
+    return {f"{name}: {file.name}": file.sha256 for name, patch, _ in patches for file in patch.files} | {
+        file.relative_to(archive.inputs).as_posix(): sha256_of(file) for file in named
+    }
 
 
 def _jobs(archive: Archive) -> dict[str, str]:

@@ -79,6 +79,23 @@ def test_each_published_figure_is_judged_by_its_effect_on_a_faster_machine(tmp_p
     assert found["differences"] == [{"where": f"host {host} and mine"} | cpu for host in ("one", "two")]
 
 
+@pytest.mark.slow
+def test_other_files_under_the_same_names_are_listed(tmp_path):
+    arms = {"off": {}, "on": {"patches": {"applied": ["fix"]}}}
+    for side in "ab":
+        fix = Patch(os="linux", files=[{"package": "aa", "version": "2", "sha256": side * 64}])
+        lab.run(
+            tmp_path / side,
+            figure=costing(1, own=(-0.5, 0.002 + ord(side) / 1e5)),
+            workloads={"own": lab.SCORE},
+            arms=arms,
+            options={"catalogue": {"fix": fix}},
+            script=side,
+        )
+    found = json.loads(CliRunner().invoke(main, ["reproduce", "a", "--against", "b", "--json"]).stdout)
+    assert {each["fact"] for each in found["differences"]} == {"fix: aa_2.deb", "files/own/score.sh"}
+
+
 def test_only_a_rerun_can_reproduce_a_run(original, tmp_path):
     with pytest.raises(InputError, match="cannot reproduce itself"):
         result.compare(original, original)
