@@ -7,4 +7,5 @@
   tasks:
     - name: Ask the package manager
       patchlab_installed:
+        as_found: true  # A run that was killed leaves its last arm's.
         dest: "{{ packages_file }}"

@@ -63,6 +63,10 @@ class Apt:
         """The version of each that apt prefers, where it comes from a repository."""
         return {offer["Package"]: offer for offer in self._show(names, "--no-all-versions")}
 
+    def newest(self, names: Collection[str]) -> dict[str, str]:
+        """The version of each that is the newest in any repository, whatever the pins."""
+        return {each["Package"]: each["Version"] for each in reversed(self._show(names, "--all-versions"))}
+
     def names(self) -> list[str]:
         return self._run("apt-cache", "pkgnames").split()
 

@@ -1,7 +1,7 @@
 """Upgrades as catalogue entries: one for each source package, unless several cannot be installed apart."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import count
 
@@ -12,26 +12,28 @@ from pydantic import ValidationError
 from patchlab.errors import LabError
 from patchlab.patches.model import Patch, kernel_of
 from patchlab.updates.apt import Apt, AptError, Versions
+from patchlab.updates.installed import Installed
 from patchlab.updates.rings import rings
 from patchlab_analysis.errors import first_mistake
 
 
 def updates(
     apt: Apt,
-    on_all: Mapping[str, str],
-    on_some: Mapping[str, str],
+    hosts: Installed,
     known: Mapping[str, Patch],
     taken: Collection[str],
+    withholds: Callable[[str], bool],
 ) -> dict[str, Patch]:
     """What is newer than `known` and than the packages of all hosts or of some, prerequisites first."""
-    installed = _parsed(on_all)
+    installed = _parsed(hosts.on_all)
     patched = _newer(known.values(), installed)
     apt.assume(installed, patched)
-    offers, needs = _upgrades(apt, installed | patched, _parsed(on_some))
+    offers, needs = _upgrades(apt, installed | patched, _parsed(hosts.on_some))
     entry_of = {file.package: name for name, patch in known.items() for file in patch.files if file.package}
     entries, urls = dict(known), apt.urls({name: Version(each["Version"]) for name, each in offers.items()})
     for group in _groups(offers, needs):
-        name = _name(offers[group[0]], {*taken, *entries})
+        names = [_name(offers[each], {*taken, *entries}) for each in group]
+        name = next(filter(withholds, names), names[0])  # Or a withheld source would come back in company.
         entry_of |= dict.fromkeys(group, name)
         needed = {entry_of[other] for each in group for other in needs[each] if other in entry_of} - {name}
         implied = {other for each in needed for other in entries[each].requires}

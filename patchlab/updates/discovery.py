@@ -12,12 +12,13 @@ from patchlab.patches import cache, catalogue, update_state
 from patchlab.patches.model import Patch
 from patchlab.patches.state import resolve
 from patchlab.patches.update_state import UpdateState
-from patchlab.updates import debian, drop, installed, msrc, redhat, study
+from patchlab.updates import debian, drop, installed, msrc, outdated, redhat, study
 from patchlab.updates.apt import Apt
 from patchlab.updates.repodata import RepoIndex
 from patchlab.updates.settings import Settings, Windows
 from patchlab.updates.trials import harm_done, host_label
 from patchlab_analysis.errors import InputError
+from patchlab_analysis.naming import name_some
 
 
 @dataclass
@@ -51,16 +52,22 @@ def discover(settings: Settings, limit: str | None, now: datetime, say: Callable
         own_study = study.derive(settings.study, state)
         look = _Look(settings, state, say)
         found, inventory = look.found, load_inventory(settings.inventory, limit)
+        whole = load_inventory(settings.inventory)
+        # Groups of hosts that share a folder look one after another, and what is pending is for them all.
+        others = [
+            label for label in _labels(whole) if label in state.hosts and label not in _labels(inventory)
+        ]
         if settings.windows:
             look.at_feed(settings.windows, now)
         else:
-            look.at_repositories(inventory, own_study.arms[own_study.baseline].image)
-        changed = look.pin() if found.pending else {}
+            look.at_repositories(inventory, own_study.arms[own_study.baseline].image, others)
+        changed = look.pin() if found.pending or found.accepted != state.accepted else {}
         if not found.missing:
             for name, patch in changed.items():
                 catalogue.save(name, patch)
-            state.hosts = _followed(inventory, load_inventory(settings.inventory), state)
-            state.pending, state.checked = found.pending, now
+            followed = {*_labels(inventory), *(others if state.pending else [])}
+            state.hosts = [label for label in _labels(whole) if label in followed]
+            state.accepted, state.pending, state.checked = found.accepted, found.pending, now
             update_state.save(state)
             study.derive(settings.study, state)
         found.objections = [text for _, text in harm_done(state, look.entries, found.pending)]
@@ -78,12 +85,11 @@ class _Look:
             raise InputError(
                 f"{update_state.FILE} lists {gone[0]}, but its entry is gone from {catalogue.OWN}/."
             )
-        self.found = Discovery(state.accepted)
+        self.found = Discovery([*state.accepted])
         self.found.pending = self._not_withheld({name: self.entries[name] for name in state.pending})
-        self.known = self._needed()
 
-    def at_repositories(self, inventory: Inventory, image: str | None) -> None:
-        settings, found, known = self.settings, self.found, self.known
+    def at_repositories(self, inventory: Inventory, image: str | None, other_hosts: list[str]) -> None:
+        settings, found = self.settings, self.found
         with tempfile.TemporaryDirectory(prefix="patchlab-") as root:
             index = (
                 Apt(Path(root), settings.debian, settings.preferences)
@@ -91,15 +97,23 @@ class _Look:
                 else RepoIndex(Path(root), settings.redhat or [])
             )
             _note_dates(index.dates, self.state)
-            on_all, on_some = installed.packages(inventory, settings.platform, image, self.say, found.notes)
+            hosts = installed.packages(inventory, settings.platform, image, self.say, found.notes)
+            found.notes += installed.unfollowed(hosts, index.newest(hosts.newest), settings.platform)
+            self._drop_overtaken(hosts, other_hosts)
+            known = self._needed()
             taken = {*self.state.ever_accepted, *known}
             if isinstance(index, Apt):
-                new = self._take(debian.updates(index, on_all, on_some, known, taken))
-                found.missing = debian.obstacles(index, on_all, known, new)
+                self._take(debian.updates(index, hosts, known, taken, settings.withholds))
+                self._drop_needless(hosts)
+                new = {name: self.entries[name] for name in found.new}
+                found.missing |= debian.obstacles(index, hosts.on_all, known, new)
             else:
-                new = self._take(redhat.Updates(index, on_all | on_some, known).entries(taken, found.notes))
-        for name, patch in new.items():
-            if why := _on_some_hosts_only(patch, on_some):
+                self._take(
+                    redhat.Updates(index, hosts.on_all | hosts.on_some, known).entries(taken, found.notes)
+                )
+        accepted = [self.entries[name] for name in found.accepted]
+        for name in found.pending:
+            if why := outdated.unevenness(self.entries[name], hosts, accepted):
                 found.missing.setdefault(name, why)
 
     def at_feed(self, windows: Windows, now: datetime) -> None:
@@ -164,18 +178,45 @@ class _Look:
                 found.missing[month] = f"the feed now names only a later month's update for it. {advice}"
         return updates
 
+    def _drop_overtaken(self, hosts: installed.Installed, other_hosts: list[str]) -> None:
+        found, needed = self.found, self._needed()
+        gone = [
+            name
+            for name, patch in needed.items()
+            if outdated.is_overtaken(patch, hosts, is_accepted=name not in found.pending)
+        ]
+        if gone and other_hosts:
+            cause = f"these hosts have it by themselves, but {name_some(other_hosts)} may not"
+            found.missing |= dict.fromkeys(
+                gone, f"{cause}. Run `discover` once for all of the folder's hosts"
+            )
+        elif gone:
+            found.notes.append(
+                f"The hosts have these or newer by themselves, so no arm applies them: {', '.join(gone)}."
+            )
+            found.accepted = [name for name in found.accepted if name not in gone]
+            found.pending = [name for name in found.pending if name not in gone]
+            for name, patch in needed.items():
+                requires = [each for each in patch.requires if each not in gone]
+                self.entries[name] = patch.model_copy(update={"requires": requires})
+
+    def _drop_needless(self, hosts: installed.Installed) -> None:
+        found = self.found
+        accepted = [file.package for name in found.accepted for file in self.entries[name].files]
+        gone = outdated.needless(found.pending, self.entries, [*hosts.newest, *accepted])
+        found.new = [name for name in found.new if name not in gone]
+        found.pending = [name for name in found.pending if name not in gone]
+
     def _needed(self) -> dict[str, Patch]:
         """The accepted and the pending updates, with all that they require."""
         names = self.found.accepted + self.found.pending
         return resolve(self.entries, names, [], self.settings.platform.os).applied
 
-    def _take(self, updates: dict[str, Patch]) -> dict[str, Patch]:
+    def _take(self, updates: dict[str, Patch]) -> None:
         """Those that are not withheld become pending."""
         self.found.new = self._not_withheld(updates)
         self.found.pending += self.found.new
-        new = {name: updates[name] for name in self.found.new}
-        self.entries |= new
-        return new
+        self.entries |= {name: updates[name] for name in self.found.new}
 
     def _not_withheld(self, updates: dict[str, Patch]) -> list[str]:
         found = self.found
@@ -187,14 +228,6 @@ class _Look:
         return [name for name in updates if name not in found.withheld]
 
 
-def _on_some_hosts_only(patch: Patch, on_some: dict[str, str]) -> str | None:
-    order = patch.platform.version_key
-    versions = {str(file.package): str(file.version) for file in patch.files if file.package in on_some}
-    if uneven := [name for name, version in versions.items() if order(version) > order(on_some[name])]:
-        return f"only some hosts have {', '.join(uneven)}. Give unlike hosts a folder each, with --limit"
-    return None
-
-
 def _note_dates(dates: dict[str, datetime], state: UpdateState) -> None:
     """An older index may be well signed, and would hide the updates since."""
     for name, date in dates.items():
@@ -204,11 +237,5 @@ def _note_dates(dates: dict[str, datetime], state: UpdateState) -> None:
     state.indexes |= dates
 
 
-def _followed(asked: Inventory, whole: Inventory, state: UpdateState) -> list[str]:
-    """Groups of hosts that share a folder look one after another, and what is pending is for them all."""
-    return [
-        label
-        for host in whole.hosts
-        for label in [host_label(host.name, host.is_guest)]
-        if host in asked.hosts or (state.pending and label in state.hosts)
-    ]
+def _labels(inventory: Inventory) -> list[str]:
+    return [host_label(host.name, host.is_guest) for host in inventory.hosts]

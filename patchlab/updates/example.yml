@@ -23,4 +23,4 @@ windows:
   # fetch: ./fetch-kb             # or name a command. It is given the KB and a folder to put the file in.
 
 # Updates to leave out, such as one that `patchlab bisect` has blamed. * matches any text.
-withhold: []
+# withhold: [openssl_*]

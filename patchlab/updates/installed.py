@@ -1,9 +1,10 @@
 """The packages that a lab's Linux hosts have by themselves."""
 
 import json
+import re
 import tempfile
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from patchlab import image
@@ -17,10 +18,18 @@ from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
 
 
+@dataclass
+class Installed:
+    """Versions by package."""
+
+    on_all: dict[str, str] = field(default_factory=dict)  # The oldest, of those that every host has.
+    on_some: dict[str, str] = field(default_factory=dict)  # The oldest, of the others.
+    newest: dict[str, str] = field(default_factory=dict)
+
+
 def packages(
     inventory: Inventory, family: Family, image_name: str | None, say: Callable[[str], None], notes: list[str]
-) -> tuple[dict[str, str], dict[str, str]]:
-    """The packages that every host has, and those that only some have, each in its oldest version."""
+) -> Installed:
     image_name = image_name or DEFAULT_IMAGE
     imaged = [host for host in inventory.hosts if host.is_imaged]
     lasting = [host for host in inventory.hosts if host not in imaged]
@@ -43,12 +52,26 @@ def packages(
     if imaged:
         listed = image.ensure(image_name, say).manifest.packages
         lists.append({name.partition(":")[0]: version for name, version in listed.items()})
-    on_all: dict[str, str] = {}
-    on_some: dict[str, str] = {}
+    found = Installed()
     for name in sorted(set().union(*lists)):
-        versions = [own[name] for own in lists if name in own]
-        (on_all if len(versions) == len(lists) else on_some)[name] = min(versions, key=family.version_key)
-    return on_all, on_some
+        versions = sorted((own[name] for own in lists if name in own), key=family.version_key)
+        (found.on_all if len(versions) == len(lists) else found.on_some)[name] = versions[0]
+        found.newest[name] = versions[-1]
+    return found
+
+
+def unfollowed(hosts: Installed, offered: Mapping[str, str], family: Family) -> list[str]:
+    """A note of the packages that no repository lists. It refuses those of a release before the hosts'."""
+    oldest, order = hosts.on_all | hosts.on_some, family.version_key
+    ahead = [name for name in oldest if name in offered and order(oldest[name]) > order(offered[name])]
+    if 2 * len(ahead) > len(oldest):
+        cause = "The repositories have only older versions of most of the hosts' packages"
+        raise LabError(f"{cause}, such as {ahead[0]}. Are they of the hosts' release?")
+    # A kernel's packages are named after its release, and leave the index in time.
+    absent = [name for name in oldest if name not in offered and not re.search(r"-\d+\.\d+\.\d+-", name)]
+    return (
+        [f"No repository lists these, so their updates are not seen: {name_some(absent)}."] if absent else []
+    )
 
 
 def _of_host(inventory: Inventory, host: Host) -> dict[str, str]:

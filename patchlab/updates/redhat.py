@@ -13,7 +13,8 @@ from patchlab.updates.rings import rings
 class Updates:
     def __init__(self, index: RepoIndex, installed: Mapping[str, str], known: Mapping[str, Patch]) -> None:
         self.index, self.installed = index, installed
-        self.entry_of = {str(file.package): name for name, patch in known.items() for file in patch.files}
+        self.known = {str(file.package): name for name, patch in known.items() for file in patch.files}
+        self.entry_of: dict[str, str] = {}  # Like `known`, of the new entries.
         self.current = dict(installed) | {
             str(f.package): str(f.version) for p in known.values() for f in p.files
         }
@@ -42,10 +43,10 @@ class Updates:
                 groups[name], titles[name] = offers, advisory.title
         if newest:
             notes.append(f"No advisory covers these, so they are left out: {_listed(newest.values())}.")
-        self.entry_of |= {offer.package: name for name, offers in groups.items() for offer in offers}
+        self.entry_of = {offer.package: name for name, offers in groups.items() for offer in offers}
         self.coming = {offer.name: offer for offers in groups.values() for offer in offers}
         needs = {name: self._complete(name, offers) for name, offers in groups.items()}
-        found = rings(needs, needs)
+        found = rings(needs, {name: own & needs.keys() for name, own in needs.items()})
         first_of = {name: names[0] for names in found.values() for name in names}
         entries = {}
         for names in (found[reached] for reached in sorted(found, key=len)):
@@ -54,19 +55,15 @@ class Updates:
             entries[names[0]] = self._entry(offers, "; ".join(titles[name] for name in names), requires)
         return entries
 
-    def _have(self, name: str) -> str | None:
-        """Of a kernel, the newest."""
+    def _held(self, name: str, versions: Mapping[str, str]) -> str | None:
+        """The package of that name among these. Of a kernel, the newest."""
         pattern = re.compile(rf"{re.escape(name)}(-\d[^-]*-[^-]+)?")
-        packages = (
-            [name] if self.by_name[name][-1].package == name else filter(pattern.fullmatch, self.current)
-        )
-        return max(
-            (self.current[each] for each in packages if each in self.current), key=version_key, default=None
-        )
+        packages = [name] if self.by_name[name][-1].package == name else filter(pattern.fullmatch, versions)
+        return max(versions.keys() & packages, key=lambda each: version_key(versions[each]), default=None)
 
     def _upgrades(self) -> Iterable[Offer]:
         for name, offers in self.by_name.items():
-            if have := self._have(name):
+            if have := self.current.get(self._held(name, self.current) or ""):
                 # Only dnf on the host knows which stream of a module it follows.
                 plain = [each for each in offers if ".module" not in each.version + have]
                 yield from (each for each in plain if version_key(each.version) > version_key(have))
@@ -77,7 +74,10 @@ class Updates:
         for offer in offers:  # It grows meanwhile.
             for capability, least in offer.requires:
                 providers = sorted(self.providers.get(capability, ()))
-                if any(self._is_met(name, capability, least) for name in providers) or not providers:
+                if not providers or self._meeting(providers, capability, least, self.installed):
+                    continue
+                if patched := self._meeting(providers, capability, least, self.current):
+                    needed.add(self.known[patched])
                     continue
                 name = next((each for each in providers if each in self.coming), providers[0])
                 if name not in self.coming:
@@ -86,14 +86,20 @@ class Updates:
                 needed.add(self.entry_of[self.coming[name].package])
         return needed - {entry}
 
-    def _is_met(self, name: str, capability: str, least: str | None) -> bool:
-        """Where the index has forgotten the installed version, it is taken to provide what others do."""
-        if not (have := self._have(name)):
-            return False
-        own = next((offer for offer in self.by_name[name] if offer.version == have), None)
-        if own and capability not in own.provides:
-            return False
-        return not least or capability.partition("(")[0] != name or version_key(have) >= version_key(least)
+    def _meeting(
+        self, names: list[str], capability: str, least: str | None, versions: Mapping[str, str]
+    ) -> str | None:
+        """The package that has it. A version that the index has forgotten provides what others do."""
+        for name in names:
+            if package := self._held(name, versions):
+                have = versions[package]
+                own = next((offer for offer in self.by_name[name] if offer.version == have), None)
+                is_old = (
+                    least and capability.partition("(")[0] == name and version_key(have) < version_key(least)
+                )
+                if not is_old and (not own or capability in own.provides):
+                    return package
+        return None
 
     def _entry(self, offers: list[Offer], title: str, requires: set[str]) -> Patch:
         files = [PatchFile.model_validate(offer.file | {"before": self._before(offer)}) for offer in offers]

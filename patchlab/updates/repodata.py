@@ -1,7 +1,7 @@
 """An RPM repository's index: its packages and its advisories, each checked against the signed repomd.xml."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +15,7 @@ from defusedxml.ElementTree import ParseError, iterparse
 from patchlab import needs
 from patchlab.errors import LabError
 from patchlab.patches.sources import download
-from patchlab.platforms.rpm import package_name
+from patchlab.platforms.rpm import package_name, version_key
 from patchlab.processes import call
 from patchlab.updates.settings import RpmRepository
 from patchlab_analysis.disk import sha256_of
@@ -49,6 +49,10 @@ class RepoIndex:
                 self._read(repository, own)
             except (OSError, ParseError, ValueError, AttributeError, KeyError) as error:
                 raise LabError(f"{repository.url}: its index cannot be read: {error}") from None
+
+    def newest(self, names: Collection[str]) -> dict[str, str]:
+        offers = [offer for offer in self.offers if offer.package in names]
+        return {each.package: each.version for each in sorted(offers, key=lambda it: version_key(it.version))}
 
     def _read(self, repository: RpmRepository, folder: Path) -> None:
         download(f"{repository.url}/repodata/repomd.xml", True, top := folder / "repomd.xml")

@@ -39,6 +39,7 @@ def test_an_update_is_applied_withheld_against_dnf_and_rolled_back(host, rpms, t
     )
     reach(host, catalogue, "fix")
     assert host.packages == found | {"tool": "2-1", "Base_Lib": "2-1", "helper": "1-1"}
+    assert host.ask("packages.list", as_found=True)["facts"] == found
     reach(host, catalogue)
     assert host.dnf("upgrade", "tool", "Base_Lib").returncode == 0
     assert host.dnf("install", "helper").returncode == 1

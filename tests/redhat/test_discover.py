@@ -1,8 +1,12 @@
 """Advisories of a real repository, for hosts that invent their boots."""
 
+import gzip
+import subprocess
+
 import pytest
 
 from patchlab.patches import catalogue
+from patchlab_analysis.disk import sha256_of
 from tests.redhat.machine import OWN
 from tests.redhat.rpms import publish
 from tests.updates.lab import Lab
@@ -62,3 +66,24 @@ def test_an_image_of_another_family_is_not_followed(lab, rpms, signer, tmp_path)
     publish(tmp_path / "mirror", [rpms["probe-2"]], {"SA-1": [rpms["probe-2"]]}, signer)
     lab.host_variables = {"power": "qemu"}
     assert "debian-12, which is not of the family redhat" in lab.command("discover", status=2).stderr
+
+
+def test_an_advisory_needs_one_of_an_earlier_night(lab, rpms, signer, tmp_path):
+    advisories = {}
+    for name, build in (("SA-1", "Base_Lib-2"), ("SA-2", "tool-2")):
+        advisories[name] = [rpms[build]]
+        publish(tmp_path / "mirror", rpms.values(), advisories, signer)
+        assert lab.ask("discover")["new"] == [name]
+    lab.configure(withhold="SA-1")
+    assert lab.ask("discover")["withheld"] == ["SA-1", "SA-2"]
+
+
+def test_an_index_may_be_packed_with_zstd(lab, rpms, signer, tmp_path):
+    publish(mirror := tmp_path / "mirror", [rpms["probe-2"]], {"SA-1": [rpms["probe-2"]]}, signer)
+    old, top = next(mirror.glob("repodata/*primary.xml.gz")), mirror / "repodata/repomd.xml"
+    packed = subprocess.check_output(["zstd"], input=gzip.decompress(old.read_bytes()))
+    (new := old.with_suffix(".zst")).write_bytes(packed)
+    text = top.read_text().replace(old.name, new.name)
+    top.write_text(text.replace(f">{sha256_of(old)}<", f">{sha256_of(new)}<"))
+    lab.configure(redhat={"url": mirror.as_uri(), "check_signature": False})
+    assert lab.ask("discover")["new"] == ["SA-1"]

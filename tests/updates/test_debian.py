@@ -42,7 +42,7 @@ def test_only_newer_versions_of_the_hosts_packages_are_fetched_and_pinned(debian
 
 
 def test_nothing_new_is_a_clean_exit_but_an_update_stays_pending_until_it_is_accepted(debian, repository):
-    assert debian.command("discover").stdout == "Nothing new.\n"
+    assert debian.command("discover").stdout.endswith("\nNothing new.\n")
     repository.publish(package("aa", "2"))
     assert "Next: patchlab run patch-tuesday -i lab" in debian.command("discover").stdout
     repository.publish()
@@ -117,7 +117,7 @@ def test_withholding_takes_dependants_along_and_lets_a_later_version_through(deb
 def test_an_update_that_only_some_hosts_need_is_missing_until_it_is_withheld_or_they_are_split(
     debian, repository
 ):
-    debian.hosts = {"one": {"aa": "2", "bb": "1", "cc": "1"}, "two": {"aa": "1"}}
+    debian.hosts = {"one": {"aa": "1", "bb": "1", "cc": "1"}, "two": {"aa": "1"}}
     repository.publish(package("bb", "2"), package("cc", "1"))
     found = debian.ask("discover", status=1)
     assert (found["status"], list(found["missing"])) == ("incomplete", ["bb_2"])
@@ -150,7 +150,7 @@ def test_a_suite_may_be_given_by_its_codename(debian, repository):
 
 def test_a_host_that_can_take_no_update_is_named(debian):
     debian.host_variables = {"managed": False}
-    assert debian.ask("discover")["notes"] == ["Not managed, so no update can be tried there: one."]
+    assert debian.ask("discover")["notes"][:1] == ["Not managed, so no update can be tried there: one."]
 
 
 def test_apts_pins_and_rules_for_backports_hold_and_a_phased_update_is_not_put_off(debian, repository):

@@ -49,8 +49,14 @@ def family() -> str:
     return next((each.FAMILY for each in MANAGERS if each.database().is_dir()), "")
 
 
-def listed(state: Path) -> Json:
-    return {"facts": {name: each.version for name, each in manager().packages().items() if each.version}}
+def listed(state: Path, as_found: bool = False) -> Json:
+    versions = {name: each.version for name, each in manager().packages().items()}
+    if as_found:
+        from ..patches.ledger import PatchLedger
+
+        found = PatchLedger(state / "patches").found
+        versions |= {name: (file or {}).get("version") for name, file in found.items()}
+    return {"facts": {name: version for name, version in versions.items() if version}}
 
 
 def add(state: Path, files: dict[str, str], exchanged: bool = False) -> Json:

@@ -22,8 +22,8 @@ class SurveyAnswer(TypedDict):
     database: str  # The package manager's, where packages are missing.
 
 
-class ListRequest(TypedDict):
-    pass
+class ListRequest(TypedDict, total=False):
+    as_found: bool
 
 
 class _Exchanged(TypedDict, total=False):
