@@ -1,6 +1,6 @@
 """What earlier releases got wrong in a result. Each correction holds for their archives too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import comb
 
@@ -20,6 +20,7 @@ SHARED_SWITCHES = "costs leave out the baseline's switches"
 TIES = "rounds that tie leave an interval"
 WHOLE_SAMPLES = "a profile's samples are whole"
 NAMES_OF_TIMES = "a time's name may end in its unit"
+SCALES = "a rule's figures have one unit"
 CUT_SHORT = "a tool says that it was cut short"
 # The words in which stress-ng, sockperf and iperf3 say so.
 SAID_IF_CUT_SHORT = "finished prematurely", "aborted early", "interrupted by user", "interrupt - the server"
@@ -38,6 +39,7 @@ CORRECTIONS = (
     TIES,
     WHOLE_SAMPLES,
     NAMES_OF_TIMES,
+    SCALES,
 )
 OF_NO_CELL = SHARED_SWITCHES, TIES, WHOLE_SAMPLES  # They move no figure that a run stops by.
 BY_CHANCE = 0.1  # Lenient for a test, since a false alarm costs a rerun and a miss ships a crash.
@@ -104,6 +106,18 @@ def wrong_way(archive: Archive, run: RunRecord, dataset: Dataset) -> Iterator[Co
             why = f"the run took a higher figure as better, but {reason}: state `better`, and run it again"
             name = NAMES_OF_TIMES if cell.assumed else TIMES_ARE_COSTS
             yield from (Correction(host, None, cell.id, why, name) for host in dataset.hosts)
+
+
+def other_scales(
+    run: RunRecord, host: str, scales: Mapping[tuple[str, str], set[str]]
+) -> Iterator[Correction]:
+    """By its digits alone, a step from 950us to 1.2ms is a great gain. `scales` is by cell and arm."""
+    for (cell, arm), own in scales.items():
+        if arm != run.baseline and len(both := own | scales.get((cell, run.baseline), set())) > 1:
+            units = " and ".join(sorted(each or "none" for each in both))
+            why = f"the tool scales its figure ({units}), and the rule takes only the digits"
+            why += ": use a `reader`, or have the tool print one unit"
+            yield Correction(host, arm, cell, why, SCALES)
 
 
 def of_no_cell(run: RunRecord, host: str) -> Iterator[Correction]:

@@ -28,6 +28,7 @@ class BootFigures:
         self.failures: dict[str, str] = {}
         self.notes: list[str] = []
         self.mended: list[tuple[str, str]] = []  # A cell, and a correction that moved its figures.
+        self.scales: dict[str, frozenset[str]] = {}  # By cell.
         for cell in measured:
             self._measure(cell, raw_folder(folder, cell.id))
         for score in scores:
@@ -43,6 +44,7 @@ class BootFigures:
             return
         self.notes.extend(f"{cell.id}: {note}" for note in result.notes)
         self.mended += [(cell.id, name) for name in result.mended]
+        self.scales[cell.id] = result.scales
         self._keep(cell, comparable_figures(result.figures, cell.metric))
 
     def _derive(self, score: CellRecord) -> None:

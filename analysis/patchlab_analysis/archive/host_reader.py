@@ -11,7 +11,13 @@ from patchlab_analysis.archive.boots import (
     unmeasured_arms,
     usable_rounds,
 )
-from patchlab_analysis.archive.corrections import NOT_THE_DRIVES, Correction, not_the_drives, one_arm_fails
+from patchlab_analysis.archive.corrections import (
+    NOT_THE_DRIVES,
+    Correction,
+    not_the_drives,
+    one_arm_fails,
+    other_scales,
+)
 from patchlab_analysis.archive.figures import BootFigures, Figures, search
 from patchlab_analysis.dataset import Dataset, Fault, Metric, Sample
 from patchlab_analysis.records.devices import Devices, device_facts, device_notes, read_devices
@@ -42,6 +48,7 @@ class HostReader:
         self.devices: dict[tuple[str, int, str], Devices] = {}
         self.differences: list[matching.FactDifference] = []
         self.mended: list[Correction] = []
+        self.scales: dict[tuple[str, str], set[str]] = defaultdict(set)  # By cell and arm.
         self.peaks: dict[str, str] = {}
 
     def read(self, finished: bool) -> None:
@@ -60,6 +67,7 @@ class HostReader:
         for cell, arms in self.not_the_drives.items():
             faults = cell_faults(self.run, self.host.name, cell, arms)
             self.dataset.faults += (Correction(**vars(fault), name=NOT_THE_DRIVES) for fault in faults)
+        self.dataset.faults += other_scales(self.run, self.host.name, self.scales)
         for text, boots in self.remarks.items():
             self._note(f"{text} ({self._which(boots)})")
 
@@ -100,6 +108,8 @@ class HostReader:
             self.remarks[text].append(boot)
         for cell, name in found.mended:
             self.mended.append(Correction(boot.host, None, cell, f"{cell} has other figures", name))
+        for cell, scales in found.scales.items():
+            self.scales[cell, boot.arm] |= scales
         for cell, reason in found.failures.items():
             self.failures[cell][boot.arm].append((boot.round, reason))
         for record in (each for each in [*measured, *self.scores] if each.id in found.figures):

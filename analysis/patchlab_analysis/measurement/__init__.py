@@ -5,7 +5,7 @@ from pathlib import Path
 
 from patchlab_analysis import readers
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.measurement.rules import by_rule
+from patchlab_analysis.measurement.rules import Reading, by_rule
 from patchlab_analysis.measurement.storage import storage_result, the_one_asked
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.records.folder import read_record
@@ -48,13 +48,16 @@ def _read(cell: CellRecord, outcome: JobOutcome, folder: Path) -> Result:
         return storage_result(outcome, folder)
     file = _output(outcome, folder, asked.printed)
     if asked.reader == "clock":
-        figures = {cell.metric: Figure(run.seconds, "s", cell.better)}
+        (value, scales), unit = Reading(run.seconds, frozenset()), "s"
     elif asked.rule:
-        figures = {cell.metric: Figure(by_rule(asked.rule, file), asked.rule.unit, cell.better)}
+        (value, scales), unit = by_rule(asked.rule, file), asked.rule.unit
     else:
         found = _by_reader(outcome, file)
         return replace(found, tool=cell.tool, parameters=asked.parameters or found.parameters)
-    return Result(cell.workload, cell.tool, None, str(file), figures, cell.metric, asked.parameters)
+    figures = {cell.metric: Figure(value, unit, cell.better)}
+    return Result(
+        cell.workload, cell.tool, None, str(file), figures, cell.metric, asked.parameters, scales=scales
+    )
 
 
 def _output(outcome: JobOutcome, folder: Path, printed: bool) -> Path:
@@ -67,7 +70,7 @@ def _with_further(result: Result, outcome: JobOutcome, folder: Path) -> Result:
     figures, notes = dict(result.figures), list(result.notes)
     for name, each in outcome.asked.further.items():
         try:
-            value = by_rule(each.rule, _output(outcome, folder, each.printed)) if each.rule else None
+            value = by_rule(each.rule, _output(outcome, folder, each.printed)).value if each.rule else None
         except InputError as error:
             notes.append(f"no {name}: {str(error).replace(f'{folder}/', '')}")
             continue

@@ -5,6 +5,7 @@ import math
 import re
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import jmespath
 from defusedxml import ElementTree
@@ -14,23 +15,44 @@ from patchlab_analysis.readers.numbers import decimal
 from patchlab_analysis.readers.text import load_text
 from patchlab_analysis.records.outcome import FigureRule
 
+# A prefix or a unit of time, after a number. fio's text has its unit before it, in brackets.
+_SCALE = re.compile(
+    r" ?((?i:[kmgtp]i?(?=b(?:\b|it|yte|ps)|i?ops|hz))|[kKMGTP]i?\b|[nuµμm]?s(?=(?:ecs?)?\b)|(?:min|m|h)\b)"
+)
+_SCALE_BEFORE = re.compile(r"\(([num]s(?=ec\))|[KMG]i?(?=B/s\)))")
 
-def by_rule(rule: FigureRule, file: Path) -> float:
-    texts = [load_text(file)]
+
+class Reading(NamedTuple):
+    value: float
+    scales: frozenset[
+        str
+    ]  # That the tool printed with it, such as k or ms. A tool may choose one by the size.
+
+
+def by_rule(rule: FigureRule, file: Path) -> Reading:
+    texts, scales = [load_text(file)], []
     if rule.xml:
         texts = _element_texts(texts[0], rule.xml, file)
     if rule.json_path:
         texts = _json_texts(texts[0], rule.json_path, file)
     if rule.regex:
-        texts = [_whole(each, file) for text in texts for each in re.finditer(rule.regex, text, re.MULTILINE)]
+        matches = [each for text in texts for each in re.finditer(rule.regex, text, re.MULTILINE)]
+        texts, scales = [_whole(each, file) for each in matches], list(map(_scale, matches))
     if not texts:
         raise InputError(
             f"{file}: nothing matches {' and '.join(filter(None, (rule.xml, rule.json_path, rule.regex)))}"
         )
     if rule.match == "only" and len(texts) > 1:
         raise InputError(f"{file}: {len(texts)} places match; narrow the rule, or set `match`")
-    chosen = {"first": texts[:1], "last": texts[-1:]}.get(rule.match, texts)
-    return fmean(_number(text.strip(), rule.decimal, file) for text in chosen)
+    chosen = {"first": slice(1), "last": slice(-1, None)}.get(rule.match, slice(None))
+    value = fmean(_number(text.strip(), rule.decimal, file) for text in texts[chosen])
+    return Reading(value, frozenset(scales[chosen]))
+
+
+def _scale(match: re.Match[str]) -> str:
+    after = _SCALE.match(match.string, match.end(1))
+    before = _SCALE_BEFORE.findall(match.string, match.start(), max(match.start(1), 0))
+    return after[1] if after else "".join(before[-1:])
 
 
 def _element_texts(text: str, path: str, file: Path) -> list[str]:
