@@ -11,6 +11,7 @@ from patchlab import versions
 from patchlab.audit.archived import Archived, hosts_of
 from patchlab.image.kinds import VARS_SUFFIX
 from patchlab.plan.model import Plan
+from patchlab.platforms import FAMILIES
 from patchlab_analysis import stats
 from patchlab_analysis.archive.agreement import difference, leaves
 from patchlab_analysis.archive.evidence import Evidence
@@ -109,6 +110,9 @@ def _learnt_since(evidence: Evidence, key: Key, stated: Any, wanted: Any, record
             return bool(json.loads(json.dumps(stated).replace(_FORCED, "spectre_v2=auto")) == wanted)
         case ("arms", _, "jobs" | "searches", *_, "files", "job.fio" | "job.sh") if stated and wanted:
             return _MENDED.sub("", stated) == _MENDED.sub("", wanted)
+        case ("arms", _, "jobs", *_, "argv" | "setup") if stated:
+            shells = (each for each in FAMILIES.values() if stated[:-1] == [*each.shell])
+            return any(each.strict_shell(stated[-1]) == wanted for each in shells)
         case ("record", "arms", _, "switches" | "only_switches", *_):
             return not recorded
         case ("record", "arms", arm, "declares"):

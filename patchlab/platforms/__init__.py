@@ -12,6 +12,10 @@ from patchlab.platforms import rpm
 
 System = Literal["linux", "windows"]
 
+_POWERSHELL = "powershell", "-NoProfile", "-NonInteractive", "-Command"
+# A trap holds for its whole script, so a missing program ends it. The status is that of the last program.
+_POWERSHELL_STATUS = "if (-not $?) { exit 1 }; exit $LASTEXITCODE; trap { break }"
+
 
 @dataclass(frozen=True, eq=False)
 class Family:
@@ -36,6 +40,7 @@ class Family:
     version_key: Callable[[str], Any]  # Sorts the versions of its packages.
 
     shell: tuple[str, ...]  # Runs the command line that is put after it.
+    strict_shell: Callable[[str], list[str]]  # For a line of several steps, which fails if one of them does.
     command_line: Callable[[Iterable[str]], str]
     newline: str
     runs_scripts: bool  # Those of jobs/templates, which are for `sh`.
@@ -69,6 +74,7 @@ DEBIAN = Family(  # And its derivatives, such as Ubuntu: apt, dpkg and GRUB.
     patches_move=("package.*", "packages.digest", "kernel.release", "kernel.build"),
     version_key=Version,
     shell=("sh", "-c"),
+    strict_shell=lambda line: ["bash", "--posix", "-eo", "pipefail", "-c", line],  # dash has no pipefail.
     command_line=shlex.join,
     newline="\n",
     runs_scripts=True,
@@ -97,7 +103,8 @@ WINDOWS = Family(  # And Windows Server.
     patch_keys=("build", "ubr"),
     patches_move=("os.ubr", "kernel.*"),
     version_key=Version,
-    shell=("powershell", "-NoProfile", "-NonInteractive", "-Command"),
+    shell=_POWERSHELL,
+    strict_shell=lambda line: [*_POWERSHELL, f"{line}\n{_POWERSHELL_STATUS}"],
     command_line=subprocess.list2cmdline,
     newline="\r\n",
     runs_scripts=False,

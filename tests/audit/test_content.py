@@ -4,6 +4,7 @@ import pytest
 
 import patchlab_analysis as api
 from patchlab import versions
+from patchlab.platforms import DEBIAN
 from patchlab_analysis import direction
 from patchlab_analysis.archive import corrections
 from patchlab_analysis.archive.evidence import load
@@ -59,6 +60,26 @@ def test_an_archive_of_the_release_that_took_a_time_as_a_gain(tmp_path):
     decision = api.gate(archive.root)
     assert (decision.outcome, "ms is a time" in decision.reasons[0]) == ("invalid", True)
     assert {each.name for each in later_corrections(load(archive.root))} == {corrections.TIMES_ARE_COSTS}
+
+
+def test_a_figure_that_changes_its_unit_has_no_verdict(tmp_path):
+    archive = run(tmp_path)
+    for file in archive.data.glob("boots/*/*/*/*/raw/*/run-1.out"):
+        lab.replace(file, " of 9999", " ms" if file.parts[-5] == "on" else " us")
+    lab.edit_json(archive.results_file, lambda it: it["corrections"].remove(corrections.SCALES))
+    lab.reseal(archive, Renderer="sha256:0")
+    decision = api.gate(archive.root)
+    assert (decision.outcome, "scales its figure (ms and us)" in decision.reasons[0]) == ("invalid", True)
+    outcome, text = lab.verify(archive)
+    assert (outcome, corrections.SCALES in text) == ("unconfirmed", True), text
+
+
+def test_an_archive_whose_shell_went_on_after_a_failed_step_verifies(tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setitem(vars(DEBIAN), "strict_shell", lambda line: ["sh", "-c", line])
+        earlier.setattr(versions, "planner", lambda: "sha256:0")
+        archive = run(tmp_path, setup="sync; sync")
+    assert lab.verify(archive)[0] == "verified"
 
 
 def test_an_archive_whose_release_overlooked_a_times_name(tmp_path, monkeypatch):

@@ -239,3 +239,47 @@ def test_several_figures_come_from_the_output_a_file_and_the_clock(bench):
     assert found.pop("seconds")[1] == "lower"
     assert (result.primary, found) == ("rate", {"rate": (20, "higher"), "delay": (7, "lower")})
     assert result.notes == ("no absent: run-1.out: nothing matches nothing",)
+
+
+@pytest.mark.parametrize("line", ["./absent\nrm -f out", "false; true", "false | tee log"])
+def test_a_step_that_fails_is_no_quick_run(bench, line):
+    for workload in (command(line), command("true", setup=line)):
+        with pytest.raises(InputError, match="exited with"):
+            bench.measure(workload)
+
+
+def test_a_step_may_fail_where_it_is_excused_or_a_figure_is_printed(bench):
+    assert bench.measure(command("{ yes || true; } | head -1")).figures["seconds"].value > 0
+    assert bench.measure(command("false; echo 7", figure={"regex": "(.+)"})).figures["score"].value == 7
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("no-such-program; Get-Date", 1),
+        ("sh -c 'exit 3' | Out-Null; Get-Date", 3),
+        ("Get-Date; Get-Item absent", 1),
+        ("Get-Date; sh -c 'exit 0'  # A remark.", 0),
+        ("Get-Date | Out-Null", 0),
+    ],
+)
+def test_a_step_that_fails_ends_powershell_too(bench, tool, line, status):
+    _, *arguments = bench.job(command(line), os="windows").argv
+    done = subprocess.run([tool("pwsh") / "powershell" / "pwsh", *arguments], capture_output=True)
+    assert done.returncode == status
+
+
+@pytest.mark.parametrize(
+    ("printed", "regex", "scales"),
+    [
+        ("Latency 950.00us 1ms\nLatency 1.20ms 1ms", r"Latency ([\d.]+)", {"us", "ms"}),
+        ("IOPS=10.2k, BW\nIOPS=9100, BW", r"IOPS=([\d.]+)", {"k", ""}),
+        ("1.1 GB/s\n910 MB/s", r"([\d.]+) .B/s", {"G", "M"}),
+        ("lat (usec): avg=950\nlat (msec): avg=1.2", r"lat \(.sec\): avg=(\S+)", {"us", "ms"}),
+        ("1 second\n2 seconds\n3 tests\n4 mixed\n5 Passed", r"^(\d)", {""}),
+    ],
+)
+def test_the_scale_that_a_rule_leaves_out_is_kept(bench, printed, regex, scales):
+    rule = {"regex": regex, "match": "mean"}
+    assert bench.measure(command(["printf", "%s", printed], figure=rule)).scales == scales

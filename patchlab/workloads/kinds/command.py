@@ -203,12 +203,16 @@ class Command(BaseWorkload):
         if setting.programs and not setting.platform.takes_programs:
             raise UnsupportedError("an arm's `programs` are for Linux only")
 
-        def words(command: str | list[str] | None) -> list[str]:
-            return [*setting.platform.shell, command] if isinstance(command, str) else command or []
+        def words(command: str | list[str] | None, *, is_strict: bool) -> list[str]:
+            if not isinstance(command, str):
+                return command or []
+            has_steps = is_strict and re.search(r"[\n;|]", command.strip())
+            return setting.platform.strict_shell(command) if has_steps else [*setting.platform.shell, command]
 
         return Job(
-            argv=words(self.command),
-            setup=words(self.setup),
+            # A step that fails prints no figure, but it does have a time, and a short one.
+            argv=words(self.command, is_strict=self._rules[0].timed),
+            setup=words(self.setup, is_strict=True),
             environment=self.environment,
             files=_embedded([setting.folder / file for file in self.files], setting),
             os=setting.platform.os,
