@@ -261,3 +261,16 @@ def test_harmless_options_are_accepted(bench):
     assert bench.measure(JOB_FILE).figures["iops"].value > 0
     save(bench, "[a]\natomic=1\nsteadystate_check_interval=1\nsize=$mb_memory*4\nof_a_later_fio=2\n")
     assert "of_a_later_fio=2" in bench.job(JOB_FILE).rendered
+
+
+@pytest.mark.parametrize(
+    ("stated", "metrics"),
+    [
+        ("", ["lat_mean_ns", "iops"]),
+        (", job: [free, paced]", ["iops", "lat_mean_ns"]),
+        (", metric: iops", ["iops"] * 2),
+    ],
+)
+def test_latency_decides_where_the_file_fixes_the_rate(bench, stated, metrics):
+    save(bench, "[paced]\nrate_iops=500\n[free]\nstonewall\n[beside]\nrate=1m\n")
+    assert [load.metric for load in bench.loads(f"{{kind: fio, file: my file{stated}}}")] == metrics

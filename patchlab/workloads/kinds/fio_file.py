@@ -1,6 +1,7 @@
 """A user's fio job file, doing on the device what it does under fio."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
@@ -44,25 +45,29 @@ class FioFile(BaseWorkload):
     """Sections to run alone, each as a cell. By default, the jobs between two `stonewall`s make a cell."""
     writes: Switch = True
     """Switch it off for a file that only reads. It is then unable to write."""
-    metric: Literal[StorageMetric, PartMetric] = "iops"
+    metric: Literal[StorageMetric, PartMetric] | None = None
+    """By default `iops`, or `lat_mean_ns` where every job of the cell has its rate limited."""
     timeout: Duration = 3600
 
     axes: ClassVar = {"job": str}
     file_key = "file"
     runs_own_commands = False
     _phases: dict[str, int] = {}  # Where the file has several: each one's place, by the name of its cell.
+    _sections: list[JobSection] = []
 
     def text_to_show(self, file: Path) -> str:
         return load_text(file)
 
     def in_folder(self, folder: Path) -> Self:
-        found = [] if self.job else phases(read_job_file(folder / self.file))
+        read = self.model_copy()
+        read._sections = read_job_file(folder / self.file)
+        found = [] if self.job else phases(read._sections)
         if len(found) > _MOST_PHASES:
             raise InputError(
                 f"{folder / self.file}: more than {_MOST_PHASES} groups; choose some under `job`"
             )
         names = [plain_name(phase[0].name) for phase in found]
-        return self._with(
+        return read._with(
             {
                 name if names.count(name) == 1 else f"{name}-{at + 1}": at
                 for at, name in enumerate(names)
@@ -84,8 +89,16 @@ class FioFile(BaseWorkload):
         loads = []
         for label, job, each in cells:
             stated: dict[str, Scalar] = {"file": self.file, "job": job, "matrix": name}
-            loads.append(Load(label, "fio", each, self.metric, better(self.metric), stated, self.writes))
+            metric = self.metric or ("lat_mean_ns" if each._is_paced() else "iops")
+            loads.append(Load(label, "fio", each, metric, better(metric), stated, self.writes))
         return loads
+
+    def _is_paced(self) -> bool:
+        """Its rate is then the same in every arm, however slow each I/O gets."""
+        with suppress(InputError):  # `render` says why.
+            own = self._chosen(self._sections)[1] if self._sections else []
+            return {each.has("rate", "rate_iops") for each in own} == {True}
+        return False
 
     def render(self, tool: str, setting: Setting) -> Job:
         path = setting.folder / self.file
