@@ -41,11 +41,12 @@ def _registry_name(typed: str) -> str:
     return _public(rf"HKLM\{path}")
 
 
-def _registry_value(value: str) -> int | str:
+def _registry_value(typed: str) -> int | str:
+    value = re.sub(r"(?i)^dword:", "0x", typed)  # As a .reg file has it.
     if not re.fullmatch(r"\d+|0x[0-9a-f]+", value, re.IGNORECASE):
         if '"' in value or value.endswith("\\") or not value.isprintable():  # reg.exe would get another.
             raise ValueError("give a number, or one line of text without double quotes or a final backslash")
-        return value
+        return typed
     if (number := int(value, 10 if value.isdecimal() else 16)) >= 2**32:
         raise ValueError(f"{value} is too large for a DWORD")
     return number

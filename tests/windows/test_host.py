@@ -210,6 +210,17 @@ def test_an_arms_registry_values_are_proven_and_undone(windows):
     assert settings(host) == found
 
 
+def test_a_registry_value_keeps_its_type(windows):
+    host = windows()
+    number, text = rf"HKLM\{machines.SERVICES}\WSearch\DelayedAutostart", r"HKLM\SOFTWARE\Acme\Wait"
+    assert "is a DWORD, so give it a number" in host.call("switch", registry={number: "off"})["msg"]
+    with host.edit("registry") as registry:
+        registry[r"SOFTWARE\Acme"] = {"Wait": "5000"}
+    host.finish("switch", registry={text: 2000})
+    assert host.facts(settings=[f"registry.{text}"])[f"registry.{text}"] == 2000
+    assert host.read("registry")[r"SOFTWARE\Acme"] == {"Wait": "2000"}
+
+
 @pytest.mark.parametrize(
     ("result", "is_full"), [("0x80070070", True), ("0x80070027", True), ("0x80070020", False)]
 )

@@ -18,7 +18,12 @@ function Set-ArmRegistry([string]$State, $Values) {
         if ("$found" -match '"|\\$') {
             Deny-Request "$($each.Key) holds a quote or ends in a backslash, so it could not be put back"
         }
-        $null = Set-Setting $State 'registry' $key $name $each.Value
+        # Windows passes over a value of another type than it expects.
+        if ($null -ne $found -and $found -isnot [string] -and $each.Value -is [string]) {
+            Deny-Request "$($each.Key) is a DWORD, so give it a number such as 0, 1 or 0xffffffff"
+        }
+        $value = if ($found -is [string]) { "$($each.Value)" } else { $each.Value }
+        $null = Set-Setting $State 'registry' $key $name $value
     }
 }
 
@@ -32,6 +37,8 @@ function Read-RegistryFacts($State, $Request) {
     foreach ($fact in @($Request['settings']) -like 'registry.*') {
         $key, $name = Split-RegistryName $fact.Substring('registry.'.Length)
         $value = Get-RegistryValue $key $name
+        # A study cannot tell a number from its digits.
+        if ($value -is [string] -and $value -match '^(0|[1-9][0-9]{0,9})$') { $value = [long]$value }
         $facts[$fact] = if ($value -is [array]) { "$value" } else { $value }
     }
     $facts
