@@ -51,6 +51,7 @@ def load_inventory(
             cause = f"{host.name} is this machine, which a study must not reboot"
             raise listing.mistake(host.name, [], cause, f"Set `{PREFIX}managed: false`.")
         _require_roles(listing, host)
+        _check_role_variables(listing, host.name, variables[host.name])
         for key in guests.misspelt(variables[host.name]):
             raise listing.mistake(host.name, [key], "a guest has no such hardware", guests.ADVICE)
     _refuse_one_machine_twice(listing, hosts, real)
@@ -108,6 +109,18 @@ def _with_peer(listing: Listing, host: Host, measured: list[str]) -> Host:
         raise listing.mistake(host.name, [PREFIX + "peer"], *cause_and_remedy(text))
     reached = peer.address or address.host
     return host.model_copy(update={"peer": peer.model_copy(update={"address": reached})})
+
+
+def _check_role_variables(listing: Listing, name: str, variables: Mapping[str, object]) -> None:
+    """Ansible would find these out only on the host, or never. What a template gives is not known here."""
+    stated = {key: value for key, value in variables.items() if "{{" not in str(value)}
+    words = stated.get(key := "arm_host_kernel_arguments", [])
+    if not isinstance(words, list) or any(str(word)[:1].isdigit() for word in words):
+        advice = "Write a list, and quote a word that has a comma: [tsc=reliable, 'isolcpus=0,1']."
+        raise listing.mistake(name, [key], "this is not a list of kernel arguments", advice)
+    for key, unit in (("power_guest_cpus", "CPUs"), ("power_guest_memory", "MiB")):
+        if not str(stated.get(key, 1)).isdecimal():
+            raise listing.mistake(name, [key], "this is not a whole number", f"Give the number of {unit}.")
 
 
 def _require_roles(listing: Listing, host: Host) -> None:

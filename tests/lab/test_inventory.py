@@ -271,3 +271,16 @@ def test_an_ending_in_capitals_is_named(tmp_path):
     (tmp_path / "lab.YML").write_text("test_hosts:\n  hosts:\n    one:\n")
     with pytest.raises(InputError, match=r"only by \.yml\. Rename"):
         load_inventory(str(tmp_path / "lab.YML"))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("arm_host_kernel_arguments: tsc=reliable", "not a list of kernel arguments"),
+        ("arm_host_kernel_arguments: [isolcpus=0,1]", "quote a word that has a comma"),
+        ("power_guest_memory: 4G", "number of MiB"),
+    ],
+)
+def test_a_roles_variable_is_checked_before_any_host_is_touched(tmp_path, line, message):
+    with pytest.raises(InputError, match=f":4: .*{message}"):
+        load(tmp_path, f"test_hosts:\n  hosts:\n    one:\n      {line}\n")
