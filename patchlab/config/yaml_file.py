@@ -5,7 +5,7 @@ Every scalar but null stays text, and the model gives it its type. So `off`, `no
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ MOST_CHARACTERS = 1024**2
 MOST_VALUES = 100_000
 MOST_LEVELS = 30
 _CHARACTERS_IN_A_VALUE = 100
+_LISTS_OF_WORDS = "kernel_arguments", "command", "setup"
 
 Key = str | int
 
@@ -173,6 +174,8 @@ class _Loader(yaml.SafeLoader):
         for key, value in source.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise self._mistake(key, "a key must be plain text", "Quote text that starts with { or [.")
+            if key.value in _LISTS_OF_WORDS and isinstance(value, yaml.SequenceNode):
+                self._refuse_cut_word(value.value, key.value == "kernel_arguments")
             node = replace(self.build(value), line=key.start_mark.line + 1)
             if key.tag.endswith(":merge"):
                 for part in node.value if isinstance(node.value, list) else [node]:
@@ -185,6 +188,16 @@ class _Loader(yaml.SafeLoader):
             else:
                 own[self._text(key)] = node
         return {key: node for part in (*reversed(merged), own) for key, node in part.items()}
+
+    def _refuse_cut_word(self, items: list[yaml.Node], are_settings: bool) -> None:
+        """In [isolcpus=0,1] YAML sees two words. A list with no space after any comma may be meant so."""
+        pairs = list(pairwise(items))
+        tight = [(a, b) for a, b in pairs if b.start_mark.index - a.end_mark.index == 1]
+        for first, second in tight:
+            is_bare = all(isinstance(each, yaml.ScalarNode) and not each.style for each in (first, second))
+            if is_bare and (len(tight) < len(pairs) or (are_settings and "=" in first.value)):
+                cause = f"the comma in {first.value},{second.value} makes two words of it"
+                raise self._mistake(first, cause, "Quote the word, or put a space after the comma.")
 
     def _mistake(self, source: yaml.Node | yaml.Event, cause: str, suggestion: str) -> MistakeError:
         line = source.start_mark.line + 1 if source.start_mark else 1

@@ -1,6 +1,7 @@
 """What each arm asks of a host, what its proofs must show, and how it may differ from the baseline."""
 
 import glob
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from patchlab.plan.model import ArmPlan
 from patchlab.platforms import Family
 from patchlab.platforms.facts import MOVED_BY, moved_by_argument, typed
 from patchlab.platforms.kernel_arguments import subject
-from patchlab.platforms.mitigations import SWITCHES
+from patchlab.platforms.mitigations import SWITCHES, switches_in
 from patchlab.study.arm import Arm, Bios
 from patchlab.study.model import Study
 from patchlab_analysis.errors import InputError
@@ -31,11 +32,25 @@ class ArmState:
     needed_arguments: list[str]  # By jobs and devices.
     patches: PatchState
     switches: set[str]  # The mitigations that every proof of the run shows.
+    others_arguments: list[str]  # The `kernel_arguments` of the arms on its image.
 
     @property
     def own_arguments(self) -> list[str]:
-        words = self.patches.kernel_arguments + self.arm.mitigations.arguments + self.arm.kernel_arguments
-        return list(dict.fromkeys(words))
+        words: list[str] = []
+        # One list may repeat a word on purpose, as `hugepages=4` after each of two sizes.
+        for more in (
+            self.patches.kernel_arguments,
+            self.arm.mitigations.arguments,
+            self.arm.kernel_arguments,
+        ):
+            words += [word for word in more if word not in words]
+        return words
+
+    @property
+    def absent_arguments(self) -> list[str]:
+        """If the host had one of these by itself, two arms would be one."""
+        own = set(map(subject, self.kernel_arguments))
+        return [word for word in self.others_arguments if subject(word) not in own and not switches_in(word)]
 
     @property
     def kernel_arguments(self) -> list[str]:
@@ -86,8 +101,20 @@ def arm_states(
         for switch in SWITCHES
         if switch in arm.switches or f"mitigation.{switch}" in arm.expect | patches[name].expected
     } | {"all", *(switch for switch, row in SWITCHES.items() if row.always)}
+    on_image: dict[str | None, set[str]] = defaultdict(set)
+    for arm in study.arms.values():
+        on_image[arm.image].update(arm.kernel_arguments)
     return [
-        ArmState(name, arm, platforms[name], _bios(study, arm), sorted(needed), patches[name], switches)
+        ArmState(
+            name,
+            arm,
+            platforms[name],
+            _bios(study, arm),
+            sorted(needed),
+            patches[name],
+            switches,
+            sorted(on_image[arm.image]),
+        )
         for name, arm in study.arms.items()
     ]
 
@@ -100,6 +127,7 @@ def arm_plan(state: ArmState, cells: list[PlannedCell]) -> ArmPlan:
     return ArmPlan(
         image=state.arm.image,
         kernel_arguments=state.kernel_arguments,
+        absent_arguments=state.absent_arguments,
         tuning=state.arm.tuning,
         os=state.platform.os,
         family=state.platform.name,
@@ -141,7 +169,7 @@ def _expected(state: ArmState) -> Facts:
     expected |= {f"bios.{name}": value for name, value in state.bios.model_dump(exclude_none=True).items()}
     if arm.driver:
         expected["driver.storage"] = arm.driver
-    if state.kernel_arguments:
+    if state.kernel_arguments or state.absent_arguments:
         expected["kernel.arguments"] = " ".join(state.kernel_arguments)
     expected |= _of_switches(state) | arm.settings
     return expected | {fact: typed(fact, text) for fact, text in arm.expect.items()}

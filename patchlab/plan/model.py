@@ -18,6 +18,7 @@ DEFAULT_IMAGE = DEBIAN.default_image
 class ArmPlan(BaseModel):
     image: str | None = None
     kernel_arguments: list[str] = []
+    absent_arguments: list[str] = []  # Other arms', which its proofs must not show.
     tuning: Literal["stock", "quiet"] = "stock"
     os: System = "linux"
     family: str = Field(default_factory=lambda known: family_of(known["os"]).name)

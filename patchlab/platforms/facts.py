@@ -1,5 +1,7 @@
 """The facts of a proof: their types, and which of them each kind of change may move."""
 
+import re
+
 from patchlab.platforms import mitigations
 from patchlab.platforms.kernel_arguments import subject
 from patchlab_analysis.results import Scalar
@@ -48,4 +50,8 @@ def typed(fact: str, value: bool | int | str) -> Scalar:
     """A file's values are all text, but proofs are compared exactly."""
     if not isinstance(value, str):
         return value
+    if fact.startswith("sysctl.") or fact == "os.defender":
+        return value
+    if fact.startswith("registry."):
+        return int(value, 0) if re.fullmatch(r"0|[1-9]\d{0,9}|0x[\da-fA-F]{1,8}", value) else value
     return int(value) if fact in _COUNTS and value.isdecimal() else _TRUTHS.get(value.lower(), value)

@@ -13,6 +13,8 @@ from patchlab.platforms.kernel_arguments import KernelArguments, subject
 Position = bool | str  # Of a switch: on, off, or the name of a mode.
 _VECTORS_AFTER = "mitigations=auto"
 _NEAR_MISS = 0.85
+_MEANT = dict.fromkeys(("of", "0", "no", "false", "disable", "disabled"), "off")
+_MEANT |= dict.fromkeys(("1", "yes", "true", "enable", "enabled"), "on")
 
 
 class Mode(Strict):
@@ -95,3 +97,11 @@ def near_misses(arguments: Iterable[str]) -> Iterator[str]:
         close = difflib.get_close_matches(subject(argument).lower(), known, 1, _NEAR_MISS)
         if close and close[0] != subject(argument):
             yield f"{argument} is no argument that patchlab knows. Did you mean {close[0]}?"
+        elif not switches_in(argument) and switches_in(meant := _spelt_as_linux_does(argument)):
+            yield f"{argument} is no argument that patchlab knows. Did you mean {meant}?"
+
+
+def _spelt_as_linux_does(argument: str) -> str:
+    """A module's parameter takes 0 and 1 too."""
+    name, _, value = argument.lower().partition("=")
+    return argument if "." in name else f"{name}={_MEANT.get(value, value)}"

@@ -55,6 +55,7 @@ def of_arm(plan: Plan, host: Host, name: str) -> Variables:
         "patch_applied": patches["applied"],
         "patch_withheld": patches["withheld"],
         "proof_expected": expected,
+        "proof_kernel_arguments": arm.kernel_arguments + arm.absent_arguments,
         "proof_switched": _switched(plan),
         "proof_settings": sorted(fact for fact in placed if fact.startswith(("sysctl.", "registry."))),
         "proof_salt": unpublished(plan).salt,

@@ -45,6 +45,12 @@ def test_only_a_near_miss_is_warned_of():
         "PTI=on",
     ]
     assert [text.split()[0] for text in near_misses(typed)] == ["retbled=off", "mitigation=off", "PTI=on"]
+    values = ["pti=OFF", "mitigations=of", "pti=auto", "spectre_v2=on", "mds=full,nosmt", "retbleed=0"]
+    assert [text.split()[-1] for text in near_misses(values)] == [
+        "pti=off?",
+        "mitigations=off?",
+        "retbleed=off?",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from tests.studies.helpers import arms, devices, text, workloads
+from patchlab.run import variables
+from tests.studies.helpers import arms, devices, host, text, workloads
 
 NAMED_AS_IN_SYSFS = """gather_data_sampling indirect_target_selection mmio_stale_data reg_file_data_sampling
 spec_rstack_overflow srbds tsa tsx_async_abort vmscape"""
@@ -169,3 +170,71 @@ def test_a_cell_that_one_arm_cannot_run_is_left_out_of_all_with_its_score(plan):
     assert all(reason.endswith("on Windows (in the arm new)") for reason in reasons.values())
     assert not any("polled" in cell for cell in planned.arms["old"].jobs)
     assert len(planned.record.cells) == 3
+
+
+@pytest.mark.parametrize("words", ["[isolcpus=0,1]", "[quiet, mds=full,nosmt]"])
+def test_a_comma_that_would_cut_a_kernel_argument_is_refused(refusal, words):
+    assert "makes two words of it" in refusal(text(arms(new=f"{{kernel_arguments: {words}}}")))
+
+
+def test_a_comma_that_would_cut_a_commands_word_is_refused(plan, refusal):
+    def study(words):
+        return text(workloads=workloads(own=f"{{kind: command, command: {words}}}"))
+
+    assert "the comma in 0,1 makes" in refusal(study("[taskset, -c, 0,1, ./bench]"))
+    assert plan(study("[sysbench,--time=5,cpu]")).arms["new"].jobs["own/command"].argv[1] == "--time=5"
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("['isolcpus=0,1',quiet]", "isolcpus=0,1 quiet"),
+        ("[quiet,nosmt]", "quiet nosmt"),
+        (same := "hugepagesz=1G hugepages=4 hugepagesz=2M hugepages=4", same),
+    ],
+)
+def test_kernel_arguments_reach_the_kernel_as_typed(plan, typed, words):
+    assert (
+        plan(text(arms(new=f"{{kernel_arguments: {typed}}}"))).arms["new"].kernel_arguments == words.split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "absent"),
+    [
+        ("[]", "[tsc=reliable]", ["tsc=reliable"]),
+        ("[tsc=nowatchdog]", "[tsc=reliable]", []),
+        ("[]", "[nopti]", []),
+    ],
+)
+def test_an_arm_must_not_show_anothers_kernel_argument(plan, old, new, absent):
+    planned = plan(text(arms(*(f"{{kernel_arguments: {words}}}" for words in (old, new)))))
+    own = planned.arms["old"].kernel_arguments
+    assert variables.of_arm(planned, host(), "old")["proof_kernel_arguments"] == own + absent
+    assert planned.record.arms[0].expected.get("kernel.arguments") == (
+        " ".join(own) if own or absent else None
+    )
+
+
+def test_an_expected_value_has_the_type_of_its_fact(plan):
+    stated = r"{os.defender: off, sysctl.vm.swappiness: 1, registry.HKLM\A\Level: 0x2, tuning.turbo: off}"
+    expected = plan(text(arms(new=f"{{expect: {stated}}}"))).record.arms[1].expected
+    assert list(map(repr, expected.values()))[1:] == ["'off'", "'1'", "2", "False"]
+
+
+def test_a_dword_may_be_written_as_in_a_reg_file(load):
+    study = load(text(arms(new=r"{registry: {HKLM\A\Level: 'dword:00000010'}}")))
+    assert list(study.arms["new"].registry.values()) == [16]
+
+
+@pytest.mark.parametrize(
+    ("study", "reason"),
+    [
+        (text(arms(new="{expect: {device.nvme.scheduler: none}}")), "no proof has it"),
+        (text(rest="margin: 0.03\n"), "margin: 0.03 may mean 0.03% or 3%"),
+        (text(rest="tolerance: 0.1\n"), "tolerance: 0.1 may mean 0.1% or 10%"),
+        (text(rest="margin: 0.1%\ntolerance: 0.5\n"), None),
+    ],
+)
+def test_what_could_only_mislead_is_not_run(plan, study, reason):
+    assert [reason in each for each in plan(study).unrunnable] == ([True] if reason else [])
