@@ -60,6 +60,12 @@ class UpdateState(BaseModel):
     trials: list[TrialRecord] = []  # In the order in which they began.
 
     @property
+    def ever_followed(self) -> set[str]:
+        """The hosts that are known to share this folder."""
+        cited = (run for each in self.history for run in each.evidence)
+        return set(self.hosts).union(*(run.hosts for run in cited), *(each.hosts for each in self.trials))
+
+    @property
     def ever_accepted(self) -> set[str]:
         """Also those that a later update has replaced."""
         return {*self.accepted, *(name for each in self.history for name in each.added)}

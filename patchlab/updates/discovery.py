@@ -54,18 +54,18 @@ def discover(settings: Settings, limit: str | None, now: datetime, say: Callable
         found, inventory = look.found, load_inventory(settings.inventory, limit)
         whole = load_inventory(settings.inventory)
         # Groups of hosts that share a folder look one after another, and what is pending is for them all.
-        others = [
-            label for label in _labels(whole) if label in state.hosts and label not in _labels(inventory)
-        ]
+        others = set(_labels(whole)) - set(_labels(inventory))
         if settings.windows:
             look.at_feed(settings.windows, now)
         else:
-            look.at_repositories(inventory, own_study.arms[own_study.baseline].image, others)
+            look.at_repositories(
+                inventory, own_study.arms[own_study.baseline].image, others & state.ever_followed
+            )
         changed = look.pin() if found.pending or found.accepted != state.accepted else {}
         if not found.missing:
             for name, patch in changed.items():
                 catalogue.save(name, patch)
-            followed = {*_labels(inventory), *(others if state.pending else [])}
+            followed = {*_labels(inventory), *(others.intersection(state.hosts) if state.pending else [])}
             state.hosts = [label for label in _labels(whole) if label in followed]
             state.accepted, state.pending, state.checked = found.accepted, found.pending, now
             update_state.save(state)
@@ -88,7 +88,7 @@ class _Look:
         self.found = Discovery([*state.accepted])
         self.found.pending = self._not_withheld({name: self.entries[name] for name in state.pending})
 
-    def at_repositories(self, inventory: Inventory, image: str | None, other_hosts: list[str]) -> None:
+    def at_repositories(self, inventory: Inventory, image: str | None, other_hosts: set[str]) -> None:
         settings, found = self.settings, self.found
         with tempfile.TemporaryDirectory(prefix="patchlab-") as root:
             index = (
@@ -104,7 +104,7 @@ class _Look:
             taken = {*self.state.ever_accepted, *known}
             if isinstance(index, Apt):
                 self._take(debian.updates(index, hosts, known, taken, settings.withholds))
-                self._drop_needless(hosts)
+                self._drop_needless(hosts, other_hosts)
                 new = {name: self.entries[name] for name in found.new}
                 found.missing |= debian.obstacles(index, hosts.on_all, known, new)
             else:
@@ -178,7 +178,7 @@ class _Look:
                 found.missing[month] = f"the feed now names only a later month's update for it. {advice}"
         return updates
 
-    def _drop_overtaken(self, hosts: installed.Installed, other_hosts: list[str]) -> None:
+    def _drop_overtaken(self, hosts: installed.Installed, other_hosts: set[str]) -> None:
         found, needed = self.found, self._needed()
         gone = [
             name
@@ -186,10 +186,11 @@ class _Look:
             if outdated.is_overtaken(patch, hosts, is_accepted=name not in found.pending)
         ]
         if gone and other_hosts:
-            cause = f"these hosts have it by themselves, but {name_some(other_hosts)} may not"
-            found.missing |= dict.fromkeys(
-                gone, f"{cause}. Run `discover` once for all of the folder's hosts"
+            cause = f"These hosts have newer versions than {', '.join(gone)}, or the same"
+            advice = (
+                f"Once that holds for {name_some(sorted(other_hosts))} too, run `discover` without --limit."
             )
+            found.notes.append(f"{cause}. {advice}")
         elif gone:
             found.notes.append(
                 f"The hosts have these or newer by themselves, so no arm applies them: {', '.join(gone)}."
@@ -200,10 +201,13 @@ class _Look:
                 requires = [each for each in patch.requires if each not in gone]
                 self.entries[name] = patch.model_copy(update={"requires": requires})
 
-    def _drop_needless(self, hosts: installed.Installed) -> None:
+    def _drop_needless(self, hosts: installed.Installed, other_hosts: set[str]) -> None:
         found = self.found
         accepted = [file.package for name in found.accepted for file in self.entries[name].files]
         gone = outdated.needless(found.pending, self.entries, [*hosts.newest, *accepted])
+        gone = [name for name in gone if name in found.new or not other_hosts]  # Those may have the package.
+        if earlier := [name for name in gone if name not in found.new]:
+            found.notes.append(f"No host or update needs these any more: {', '.join(earlier)}.")
         found.new = [name for name in found.new if name not in gone]
         found.pending = [name for name in found.pending if name not in gone]
 

@@ -55,9 +55,21 @@ def test_one_group_drops_nothing_that_another_in_the_folder_may_need(debian, rep
     debian.hosts["two"] = debian.hosts["one"].copy()
     repository.publish(package("aa", "2"))
     accept_all(debian)
+    for group in ("two", "one"):  # An idle night, after which only the last is listed as followed.
+        debian.command("discover", "--limit", group)
     debian.hosts["one"]["aa"] = "3"
-    assert "but two may not" in debian.ask("discover", "--limit", "one", status=1)["missing"]["aa_2"]
+    found = debian.ask("discover", "--limit", "one")
+    assert (found["accepted"], "Once that holds for two too" in found["notes"][-1]) == (["aa_2"], True)
     assert debian.ask("discover")["accepted"] == ["aa_2"]
+    debian.hosts["two"]["aa"] = "3"
+    assert debian.ask("discover")["accepted"] == []
+
+
+def test_one_group_keeps_the_update_of_a_package_that_only_another_has(debian, repository):
+    debian.hosts = {"one": {"aa": "1", "intel-microcode": "1"}, "two": {"aa": "1"}}
+    repository.publish(package("intel-microcode", "2"))
+    for group in ("one", "two"):
+        assert debian.ask("discover", "--limit", group)["pending"] == ["intel-microcode_2"]
 
 
 def test_what_only_a_withheld_update_needs_is_not_pending(debian, repository):
