@@ -80,6 +80,9 @@ def stage(archive: Archive, folder: Path) -> Archived:
         return copied(place, f"the workload {workload}")
 
     tree = source.plain()
+    # The run has settled what a bare 0.2 means.
+    small = [key for key in ("margin", "tolerance") if key in tree and getattr(study, key) < 1]
+    tree |= {key: f"{tree[key].strip().removesuffix('%')}%" for key in small}
     for name, entry in study.workloads.items():
         each = entry.workload
         places = [moved(name, typed, typed in each.bundled_files()) for typed in each.named_files]

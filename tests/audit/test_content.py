@@ -4,6 +4,7 @@ import pytest
 
 import patchlab_analysis as api
 from patchlab import versions
+from patchlab.audit.archived import hosts_of, stage
 from patchlab.platforms import DEBIAN
 from patchlab_analysis import direction
 from patchlab_analysis.archive import corrections
@@ -105,3 +106,9 @@ def test_an_archive_of_the_release_whose_reader_has_been_mended(tmp_path):
     outcome, text = lab.verify(archive)
     assert (outcome, totals.FLUSHES in text) == ("unconfirmed", True), text
     assert "contradicts" not in " ".join(api.gate(archive.root).reasons)
+
+
+def test_an_archived_margin_is_in_no_doubt(tmp_path):
+    archive = lab.run(tmp_path / "run", margin=0.2, rounds=3)
+    plan = stage(archive, tmp_path).plan(hosts_of(archive))
+    assert (plan.unrunnable, plan.record.margin) == ([], 0.002)

@@ -284,3 +284,7 @@ def test_an_ending_in_capitals_is_named(tmp_path):
 def test_a_roles_variable_is_checked_before_any_host_is_touched(tmp_path, line, message):
     with pytest.raises(InputError, match=f":4: .*{message}"):
         load(tmp_path, f"test_hosts:\n  hosts:\n    one:\n      {line}\n")
+
+
+def test_a_kernel_argument_may_begin_with_a_digit(pair):
+    assert len(pair(SERVER | {"arm_host_kernel_arguments": ["8250.nr_uarts=4"]}, LOCAL).hosts) == 2

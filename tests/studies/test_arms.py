@@ -216,6 +216,11 @@ def test_an_arm_must_not_show_anothers_kernel_argument(plan, old, new, absent):
     )
 
 
+def test_an_arm_may_show_the_argument_that_its_bios_profile_brings(plan):
+    planned = plan(text(arms("{bios: {c_states: off}}", "{kernel_arguments: intel_idle.max_cstate=0}")))
+    assert planned.arms["old"].absent_arguments == []
+
+
 def test_an_expected_value_has_the_type_of_its_fact(plan):
     stated = r"{os.defender: off, sysctl.vm.swappiness: 1, registry.HKLM\A\Level: 0x2, tuning.turbo: off}"
     expected = plan(text(arms(new=f"{{expect: {stated}}}"))).record.arms[1].expected

@@ -274,3 +274,17 @@ def test_harmless_options_are_accepted(bench):
 def test_latency_decides_where_the_file_fixes_the_rate(bench, stated, metrics):
     save(bench, "[paced]\nrate_iops=500\n[free]\nstonewall\n[beside]\nrate=1m\n")
     assert [load.metric for load in bench.loads(f"{{kind: fio, file: my file{stated}}}")] == metrics
+
+
+@pytest.mark.parametrize(
+    ("options", "metric"),
+    [
+        ("rw=randread rate_iops=,100", "iops"),
+        ("rw=write rate_iops=,100", "lat_mean_ns"),
+        ("rw=randrw rate=1m, rate_iops=,100", "lat_mean_ns"),
+        ("rate_iops=500 gtod_reduce=1", "iops"),
+    ],
+)
+def test_latency_decides_only_where_it_is_measured_and_no_direction_is_free(bench, options, metric):
+    save(bench, "\n".join(["[one]", *options.split()]))
+    assert [load.metric for load in bench.loads(JOB_FILE)] == [metric]

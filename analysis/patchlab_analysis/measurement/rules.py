@@ -19,7 +19,7 @@ from patchlab_analysis.records.outcome import FigureRule
 _SCALE = re.compile(
     r" ?((?i:[kmgtp]i?(?=b(?:\b|it|yte|ps)|i?ops|hz))|[kKMGTP]i?\b|[nuµμm]?s(?=(?:ecs?)?\b)|(?:min|m|h)\b)"
 )
-_SCALE_BEFORE = re.compile(r"\(([num]s(?=ec\))|[KMG]i?(?=B/s\)))")
+_SCALE_BEFORE = re.compile(r"\( *([num]s(?=ec\))|[KMG]i?(?=B/s\)))")
 
 
 class Reading(NamedTuple):
@@ -51,7 +51,8 @@ def by_rule(rule: FigureRule, file: Path) -> Reading:
 
 def _scale(match: re.Match[str]) -> str:
     after = _SCALE.match(match.string, match.end(1))
-    before = _SCALE_BEFORE.findall(match.string, match.start(), max(match.start(1), 0))
+    end = max(match.start(1), 0)
+    before = _SCALE_BEFORE.findall(match.string, match.string.rfind("\n", 0, end) + 1, end)  # On its line.
     return after[1] if after else "".join(before[-1:])
 
 

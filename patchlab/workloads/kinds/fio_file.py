@@ -97,7 +97,7 @@ class FioFile(BaseWorkload):
         """Its rate is then the same in every arm, however slow each I/O gets."""
         with suppress(InputError):  # `render` says why.
             own = self._chosen(self._sections)[1] if self._sections else []
-            return {each.has("rate", "rate_iops") for each in own} == {True}
+            return {each.is_paced and not each.has("gtod_reduce", "disable_lat") for each in own} == {True}
         return False
 
     def render(self, tool: str, setting: Setting) -> Job:
