@@ -63,16 +63,21 @@ def test_an_archive_of_the_release_that_took_a_time_as_a_gain(tmp_path):
     assert {each.name for each in later_corrections(load(archive.root))} == {corrections.TIMES_ARE_COSTS}
 
 
+def assert_invalid_once_corrected(archive, correction, reason):
+    """The archive is made one of a release that lacked the correction."""
+    lab.edit_json(archive.results_file, lambda it: it["corrections"].remove(correction))
+    lab.reseal(archive, Renderer="sha256:0")
+    decision = api.gate(archive.root)
+    assert (decision.outcome, reason in decision.reasons[0]) == ("invalid", True)
+    outcome, text = lab.verify(archive)
+    assert (outcome, correction in text) == ("unconfirmed", True), text
+
+
 def test_a_figure_that_changes_its_unit_has_no_verdict(tmp_path):
     archive = run(tmp_path)
     for file in archive.data.glob("boots/*/*/*/*/raw/*/run-1.out"):
         lab.replace(file, " of 9999", " ms" if file.parts[-5] == "on" else " us")
-    lab.edit_json(archive.results_file, lambda it: it["corrections"].remove(corrections.SCALES))
-    lab.reseal(archive, Renderer="sha256:0")
-    decision = api.gate(archive.root)
-    assert (decision.outcome, "scales its figure (ms and us)" in decision.reasons[0]) == ("invalid", True)
-    outcome, text = lab.verify(archive)
-    assert (outcome, corrections.SCALES in text) == ("unconfirmed", True), text
+    assert_invalid_once_corrected(archive, corrections.SCALES, "scales its figure (ms and us)")
 
 
 def test_an_archive_whose_shell_went_on_after_a_failed_step_verifies(tmp_path, monkeypatch):
@@ -88,12 +93,7 @@ def test_an_archive_whose_release_overlooked_a_times_name(tmp_path, monkeypatch)
         earlier.setattr(direction, "assume", lambda *_: ("higher", "clear_throughput names a rate"))
         earlier.setattr(versions, "planner", lambda: "sha256:0")
         archive = run(tmp_path, figure=lab.SCORE["figure"] | {"name": "time_s"})
-    lab.edit_json(archive.results_file, lambda it: it["corrections"].remove(corrections.NAMES_OF_TIMES))
-    lab.reseal(archive, Renderer="sha256:0")
-    decision = api.gate(archive.root)
-    assert (decision.outcome, "time_s names a time" in decision.reasons[0]) == ("invalid", True)
-    outcome, text = lab.verify(archive)
-    assert (outcome, corrections.NAMES_OF_TIMES in text) == ("unconfirmed", True), text
+    assert_invalid_once_corrected(archive, corrections.NAMES_OF_TIMES, "time_s names a time")
 
 
 def test_an_archive_of_the_release_whose_reader_has_been_mended(tmp_path):

@@ -14,6 +14,7 @@ from patchlab.updates.settings import Repository
 from tests.updates.repository import Signer, package
 
 KERNEL = {"linux-image-amd64": "6.1.9-1", "linux-image-6.1.0-9-amd64": "6.1.9-1"}
+NONE_LISTED = "No repository lists these, so their updates are not seen: aa, bb, cc, dd, ee."
 
 
 def kernel(abi, version):
@@ -42,7 +43,7 @@ def test_only_newer_versions_of_the_hosts_packages_are_fetched_and_pinned(debian
 
 
 def test_nothing_new_is_a_clean_exit_but_an_update_stays_pending_until_it_is_accepted(debian, repository):
-    assert debian.command("discover").stdout.endswith("\nNothing new.\n")
+    assert debian.command("discover").stdout == f"{NONE_LISTED}\nNothing new.\n"
     repository.publish(package("aa", "2"))
     assert "Next: patchlab run patch-tuesday -i lab" in debian.command("discover").stdout
     repository.publish()
@@ -150,7 +151,10 @@ def test_a_suite_may_be_given_by_its_codename(debian, repository):
 
 def test_a_host_that_can_take_no_update_is_named(debian):
     debian.host_variables = {"managed": False}
-    assert debian.ask("discover")["notes"][:1] == ["Not managed, so no update can be tried there: one."]
+    assert debian.ask("discover")["notes"] == [
+        "Not managed, so no update can be tried there: one.",
+        NONE_LISTED,
+    ]
 
 
 def test_apts_pins_and_rules_for_backports_hold_and_a_phased_update_is_not_put_off(debian, repository):
