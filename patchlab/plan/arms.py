@@ -49,9 +49,8 @@ class ArmState:
     @property
     def absent_arguments(self) -> list[str]:
         """If the host had one of these by itself, two arms would be one."""
-        by_bios = (
-            ["intel_idle.max_cstate"] if False in (self.bios.c_states, self.bios.c1e) else []
-        )  # Its role's.
+        # The role `bios` adds this one.
+        by_bios = ["intel_idle.max_cstate"] if False in (self.bios.c_states, self.bios.c1e) else []
         own = set(map(subject, self.kernel_arguments + by_bios))
         return [word for word in self.others_arguments if subject(word) not in own and not switches_in(word)]
 

@@ -52,7 +52,7 @@ def discover(settings: Settings, limit: str | None, now: datetime, say: Callable
         own_study = study.derive(settings.study, state)
         look = _Look(settings, state, say)
         found, inventory = look.found, load_inventory(settings.inventory, limit)
-        whole = load_inventory(settings.inventory)
+        whole = load_inventory(settings.inventory) if limit else inventory
         # Groups of hosts that share a folder look one after another, and what is pending is for them all.
         others = set(_labels(whole)) - set(_labels(inventory))
         if settings.windows:
@@ -106,12 +106,10 @@ class _Look:
                 self._take(debian.updates(index, hosts, known, taken, settings.withholds))
                 self._drop_needless(hosts, other_hosts)
                 new = {name: self.entries[name] for name in found.new}
-                found.missing |= debian.obstacles(index, hosts.on_all, known, new)
+                found.missing = debian.obstacles(index, hosts.on_all, known, new)
             else:
-                self._take(
-                    redhat.Updates(index, hosts.on_all | hosts.on_some, known).entries(taken, found.notes)
-                )
-        accepted = [self.entries[name] for name in found.accepted]
+                self._take(redhat.Updates(index, hosts.oldest, known).entries(taken, found.notes))
+        accepted = self._accepted_packages()
         for name in found.pending:
             if why := outdated.unevenness(self.entries[name], hosts, accepted):
                 found.missing.setdefault(name, why)
@@ -203,13 +201,15 @@ class _Look:
 
     def _drop_needless(self, hosts: installed.Installed, other_hosts: set[str]) -> None:
         found = self.found
-        accepted = [file.package for name in found.accepted for file in self.entries[name].files]
-        gone = outdated.needless(found.pending, self.entries, [*hosts.newest, *accepted])
+        gone = outdated.needless(found.pending, self.entries, [*hosts.newest, *self._accepted_packages()])
         gone = [name for name in gone if name in found.new or not other_hosts]  # Those may have the package.
         if earlier := [name for name in gone if name not in found.new]:
             found.notes.append(f"No host or update needs these any more: {', '.join(earlier)}.")
         found.new = [name for name in found.new if name not in gone]
         found.pending = [name for name in found.pending if name not in gone]
+
+    def _accepted_packages(self) -> set[str | None]:
+        return {file.package for name in self.found.accepted for file in self.entries[name].files}
 
     def _needed(self) -> dict[str, Patch]:
         """The accepted and the pending updates, with all that they require."""

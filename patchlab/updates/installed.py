@@ -26,6 +26,10 @@ class Installed:
     on_some: dict[str, str] = field(default_factory=dict)  # The oldest, of the others.
     newest: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def oldest(self) -> dict[str, str]:
+        return self.on_all | self.on_some
+
 
 def packages(
     inventory: Inventory, family: Family, image_name: str | None, say: Callable[[str], None], notes: list[str]
@@ -62,7 +66,7 @@ def packages(
 
 def unfollowed(hosts: Installed, offered: Mapping[str, str], family: Family) -> list[str]:
     """A note of the packages that no repository lists. It refuses those of a release before the hosts'."""
-    oldest, order = hosts.on_all | hosts.on_some, family.version_key
+    oldest, order = hosts.oldest, family.version_key
     ahead = [name for name in oldest if name in offered and order(oldest[name]) > order(offered[name])]
     if 2 * len(ahead) > len(oldest):
         cause = "The repositories have only older versions of most of the hosts' packages"

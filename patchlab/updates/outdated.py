@@ -18,9 +18,9 @@ def is_overtaken(patch: Patch, hosts: Installed, *, is_accepted: bool) -> bool:
     return not is_behind and (is_ahead or not is_accepted)
 
 
-def unevenness(patch: Patch, hosts: Installed, accepted: Collection[Patch]) -> str | None:
-    """Why the hosts cannot all try this update."""
-    order, pinned = patch.platform.version_key, {file.package for each in accepted for file in each.files}
+def unevenness(patch: Patch, hosts: Installed, pinned: Collection[str | None]) -> str | None:
+    """Why the hosts cannot all try this update. Accepted ones set the version of the packages in `pinned`."""
+    order = patch.platform.version_key
     for file in patch.files:
         name, version = str(file.package), order(str(file.version))
         if name in hosts.on_some and version > order(hosts.on_some[name]):

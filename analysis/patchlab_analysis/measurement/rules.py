@@ -24,20 +24,18 @@ _SCALE_BEFORE = re.compile(r"\( *([num]s(?=ec\))|[KMG]i?(?=B/s\)))")
 
 class Reading(NamedTuple):
     value: float
-    scales: frozenset[
-        str
-    ]  # That the tool printed with it, such as k or ms. A tool may choose one by the size.
+    scales: frozenset[str]  # Such as k or ms, which a tool may choose by the size of the figure.
 
 
 def by_rule(rule: FigureRule, file: Path) -> Reading:
-    texts, scales = [load_text(file)], []
+    texts, matches = [load_text(file)], []
     if rule.xml:
         texts = _element_texts(texts[0], rule.xml, file)
     if rule.json_path:
         texts = _json_texts(texts[0], rule.json_path, file)
     if rule.regex:
         matches = [each for text in texts for each in re.finditer(rule.regex, text, re.MULTILINE)]
-        texts, scales = [_whole(each, file) for each in matches], list(map(_scale, matches))
+        texts = [_whole(each, file) for each in matches]
     if not texts:
         raise InputError(
             f"{file}: nothing matches {' and '.join(filter(None, (rule.xml, rule.json_path, rule.regex)))}"
@@ -46,14 +44,14 @@ def by_rule(rule: FigureRule, file: Path) -> Reading:
         raise InputError(f"{file}: {len(texts)} places match; narrow the rule, or set `match`")
     chosen = {"first": slice(1), "last": slice(-1, None)}.get(rule.match, slice(None))
     value = fmean(_number(text.strip(), rule.decimal, file) for text in texts[chosen])
-    return Reading(value, frozenset(scales[chosen]))
+    return Reading(value, frozenset(map(_scale, matches[chosen])))
 
 
 def _scale(match: re.Match[str]) -> str:
-    after = _SCALE.match(match.string, match.end(1))
-    end = max(match.start(1), 0)
-    before = _SCALE_BEFORE.findall(match.string, match.string.rfind("\n", 0, end) + 1, end)  # On its line.
-    return after[1] if after else "".join(before[-1:])
+    if after := _SCALE.match(match.string, match.end(1)):
+        return after[1]
+    line = match.string.rfind("\n", 0, match.start(1)) + 1
+    return "".join(_SCALE_BEFORE.findall(match.string, line, match.start(1))[-1:])
 
 
 def _element_texts(text: str, path: str, file: Path) -> list[str]:

@@ -37,10 +37,10 @@ class JobSection:
 
     @property
     def is_paced(self) -> bool:
-        """In each direction that it uses. Of the rates for reads, writes and trims, the last repeats."""
-        used = {"read": [0], "write": [1], "trim": [2]}.get(self.mode.removeprefix("rand"), [0, 1])
-        rates = [self.effective.get(key, "").split(",") for key in ("rate", "rate_iops")]
-        return all(any(each[: at + 1][-1].strip() not in ("", "0") for each in rates) for at in used)
+        """Whether its rate is limited in each direction that it uses."""
+        rates = [fio_options.by_direction(self.effective.get(key, "")) for key in ("rate", "rate_iops")]
+        used = fio_options.directions(self.mode)
+        return all(any(each[at].strip() not in ("", "0") for each in rates) for at in used)
 
     def has(self, *keys: str) -> bool:
         return any(fio_options.is_on(self.effective.get(key, "0")) for key in keys)

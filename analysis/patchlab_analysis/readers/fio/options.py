@@ -146,10 +146,20 @@ def in_one_spelling(name: str, value: Scalar) -> Scalar:
     return int(spelt) if spelt.isdecimal() and len(spelt) < 30 else spelt
 
 
+def directions(mode: str) -> list[int]:
+    """The places, among reads, writes and trims, of those that a job with this `rw` does."""
+    return {"read": [0], "write": [1], "trim": [2]}.get(mode.removeprefix("rand"), [0, 1])
+
+
+def by_direction(value: str) -> list[str]:
+    """An option's value for reads, writes and trims. The last that is given repeats."""
+    parts = value.split(",")
+    return (parts + parts[-1:] * 2)[:3]
+
+
 def block_ranges(stated: Mapping[str, Scalar]) -> list[tuple[int, int]]:
     """The smallest and the largest block of a job with these parameters, for each direction that it uses."""
-    parts = str(stated.get("block_size")).split(",")
-    reads, writes, trims = (parts + parts[-1:] * 2)[:3]
+    reads, writes, trims = by_direction(str(stated.get("block_size")))
     alone: dict[Scalar, list[str]] = {
         100: [reads],
         0: [trims if stated.get("operation") == "trim" else writes],

@@ -114,8 +114,7 @@ def _define(run: FioInvocation, definition: re.Match[str]) -> None:
     ranges = [
         low if low == high else f"{low}-{high}" for low, high in zip(sizes[::2], sizes[1::2], strict=False)
     ]
-    alone = {"read": ranges[:1], "write": ranges[1:2], "trim": ranges[2:3]}
-    if used := alone.get(mode.removeprefix("rand")) or ranges[:2]:
+    if used := [ranges[at] for at in fio_options.directions(mode) if at < len(ranges)] or ranges[:2]:
         parameters["block_size"] = used[0] if len(set(used)) == 1 else ",".join(map(str, used))
     run.definitions.append((name, int(group), parameters))
 
