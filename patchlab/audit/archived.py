@@ -36,7 +36,7 @@ class Archived:
         """What was chosen on the command line. Only `--rounds` makes one look of a study that has several."""
         fixed = self.run.looks[0] if len(self.run.looks) == 1 else None
         chosen = {"seed": self.run.seed, "null": self.run.null, "rounds": fixed if rounds is None else rounds}
-        return chosen | {"catalogue": self.catalogue, "templates": self.templates}
+        return chosen | {"catalogue": self.catalogue, "templates": self.templates, "archived": True}
 
     @property
     def job_files(self) -> list[Path]:
@@ -80,9 +80,6 @@ def stage(archive: Archive, folder: Path) -> Archived:
         return copied(place, f"the workload {workload}")
 
     tree = source.plain()
-    # The run has settled what a bare 0.2 means.
-    small = [key for key in ("margin", "tolerance") if key in tree and getattr(study, key) < 1]
-    tree |= {key: f"{tree[key].strip().removesuffix('%')}%" for key in small}
     for name, entry in study.workloads.items():
         each = entry.workload
         places = [moved(name, typed, typed in each.bundled_files()) for typed in each.named_files]

@@ -55,6 +55,7 @@ class FollowUp:
                 templates=self.archived.templates,
                 cells={cell for _, cell in self.places},
                 explains=explains,
+                archived=True,
             )
         with opened as run, recorded(archive):
             try:

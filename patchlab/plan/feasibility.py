@@ -24,7 +24,6 @@ _NEED_CONTROL = (
     "bios",
     "tuning",
 )
-_LIKELY_A_FRACTION = 0.25
 _OTHER_HOST = "Remove it, or choose another inventory (-i)."
 
 
@@ -101,16 +100,7 @@ def unrunnable(study: Study, states: list[ArmState], hosts: list[Host]) -> list[
             for fact in state.arm.expect
             if fact.startswith("device.")
         ),
-        *_fractions(study),
     ]
-
-
-def _fractions(study: Study) -> Iterator[str]:
-    """No reason to refuse the study itself, which an archive may hold."""
-    for key in ("margin", "tolerance"):
-        typed, value = study.source.child(key), getattr(study, key)
-        if typed and "%" not in str(typed.value) and 0 < value <= _LIKELY_A_FRACTION:
-            yield f"{key}: {value:g} may mean {value:g}% or {100 * value:g}%. Write the percent sign."
 
 
 def _driver_gaps(study: Study, state: ArmState) -> Iterator[str]:

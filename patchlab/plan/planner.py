@@ -20,6 +20,7 @@ from patchlab.plan.bindings import bind_host, demands_of, retire_together, targe
 from patchlab.plan.cells import PlannedCell, Settings, plan_cells
 from patchlab.plan.estimate import plan_batches, plan_host
 from patchlab.plan.forecast import too_few_rounds
+from patchlab.plan.doubts import doubts_about
 from patchlab.plan.installs import host_record, plan_installs
 from patchlab.plan.limits import refuse_huge
 from patchlab.plan.model import Plan
@@ -62,11 +63,12 @@ def make_plan(
     only: Collection[str] | None = None,
     templates: Path = IN_A_LAB,
     explains: Explained | None = None,
+    archived: bool = False,
 ) -> Plan:
     """`seed` and `rounds` overrule the study's. `null` plans the baseline against a copy of itself.
 
     `only` names the cells to keep. `templates` is the folder of those that replace bundled ones.
-    With `explains`, every job is profiled.
+    With `explains`, every job is profiled. An `archived` study has been run, which settles what it means.
     """
     study = _with_one_engine(study)
     study = _against_itself(study) if null else study
@@ -100,6 +102,7 @@ def make_plan(
     jobs = [job for cell in cells for job in cell.jobs.values()]
     needs: list[Job | Binding] = [*jobs, *every_binding]
     obstacles = dict.fromkeys(obstacle for binding in every_binding for obstacle in binding.obstacles)
+    doubts = () if archived else doubts_about(study)
     started = datetime.now(UTC)
     record = RunRecord(
         id=f"{started:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}",
@@ -136,7 +139,7 @@ def make_plan(
         windows_tools=sorted({tool for each in needs for tool in each.windows_tools}),
         templates=filler.used,
         hours=study.budget,
-        unrunnable=[*feasibility.unrunnable(study, states, hosts), *obstacles, *uncatalogued],
+        unrunnable=[*feasibility.unrunnable(study, states, hosts), *obstacles, *uncatalogued, *doubts],
         warnings=[
             f"{name}: {text}"
             for name, arm in study.arms.items()

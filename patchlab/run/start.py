@@ -46,6 +46,7 @@ def new(
     cells: Collection[str] | None = None,
     templates: Path = IN_A_LAB,
     explains: Explained | None = None,
+    archived: bool = False,
 ) -> Iterator[OpenRun]:
     study_path = paths.find("study", study_name, paths.studies())
     study = load_study(study_path)
@@ -60,6 +61,7 @@ def new(
         only=cells,
         templates=templates,
         explains=explains,
+        archived=archived,
     )
     if plan.unrunnable:
         raise InputError("\n".join([f"{study_path} can be planned, but not run:", *plan.unrunnable]))

@@ -106,6 +106,10 @@ class BaseWorkload(Strict):
         """For a kind whose rows follow from one of the study's files."""
         return self
 
+    def doubts(self) -> list[str]:
+        """Why its figure could mislead, each with what to write instead. Call it after `in_folder`."""
+        return []
+
     def count_loads(self, tools: Collection[str]) -> int:
         """The most that `loads` can give. By arithmetic, so that a huge matrix is never built."""
         return prod(map(len, self.stated_axes.values()))

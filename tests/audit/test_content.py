@@ -108,7 +108,8 @@ def test_an_archive_of_the_release_whose_reader_has_been_mended(tmp_path):
     assert "contradicts" not in " ".join(api.gate(archive.root).reasons)
 
 
-def test_an_archived_margin_is_in_no_doubt(tmp_path):
-    archive = lab.run(tmp_path / "run", margin=0.2, rounds=3)
+def test_an_archived_study_is_in_no_doubt(tmp_path):
+    workloads = {"clear": lab.SCORE | {"setup": "sync && sync; sync"}}
+    archive = lab.run(tmp_path / "run", margin=0.2, rounds=3, workloads=workloads)
     plan = stage(archive, tmp_path).plan(hosts_of(archive))
     assert (plan.unrunnable, plan.record.margin) == ([], 0.002)

@@ -238,6 +238,11 @@ def test_a_dword_may_be_written_as_in_a_reg_file(load):
         (text(arms(new="{expect: {device.nvme.scheduler: none}}")), "no proof has it"),
         (text(rest="margin: 0.03\n"), "margin: 0.03 may mean 0.03% or 3%"),
         (text(rest="tolerance: 0.1\n"), "tolerance: 0.1 may mean 0.1% or 10%"),
+        (text(workloads=workloads(mix="{read: [0, 1.0]}")), "workloads.mix.read: 1 may mean 1% or 100%"),
+        (text(workloads=workloads(one="{read: 1%}", some="{read: [1, 50]}")), None),
+        (text(workloads=workloads(a="{kind: command, command: 'x && y; z'}")), "a: bash goes on"),
+        (text(workloads=workloads(a="{kind: command, command: x, setup: 'x && y; z'}")), "a: bash goes on"),
+        (text(workloads=workloads(a="{kind: command, command: 'x && y; z', figure: {regex: (.)}}")), None),
         (text(rest="margin: 0.1%\ntolerance: 0.5\n"), None),
     ],
 )

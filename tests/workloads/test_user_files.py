@@ -288,3 +288,19 @@ def test_latency_decides_where_the_file_fixes_the_rate(bench, stated, metrics):
 def test_latency_decides_only_where_it_is_measured_and_no_direction_is_free(bench, options, metric):
     save(bench, "\n".join(["[one]", *options.split()]))
     assert [load.metric for load in bench.loads(JOB_FILE)] == [metric]
+
+
+@pytest.mark.parametrize(
+    ("options", "stated", "is_refused"),
+    [
+        ("rate_iops=500 gtod_reduce=1", "", True),
+        ("rw=read [two] stonewall rate=1m disable_lat=1", "", True),
+        ("rate_iops=500 gtod_reduce=1", ", metric: iops", False),
+        ("rate_iops=500 gtod_reduce=0", "", False),
+        ("gtod_reduce=1", "", False),
+    ],
+)
+def test_a_fixed_rate_without_latency_could_show_no_loss(bench, options, stated, is_refused):
+    save(bench, "\n".join(["[one]", *options.split()]))
+    loads = bench.loads(f"{{kind: fio, file: my file{stated}}}")
+    assert any(load.workload.doubts() for load in loads) == is_refused

@@ -14,6 +14,7 @@ from patchlab.config.values import Name, Strict, Switch
 from patchlab.platforms import System
 from patchlab.workloads.job import Job, Writing
 from patchlab.workloads.kind import BaseWorkload, Duration, Load, Setting, Text, UnsupportedError
+from patchlab.workloads.shell import overlooks_failure
 from patchlab.workloads.storage import LINK
 from patchlab_analysis import direction, readers
 from patchlab_analysis.errors import InputError
@@ -179,6 +180,15 @@ class Command(BaseWorkload):
         metric, (better, assumed) = self._rules[0].metric, self._rules[0].direction(name)
         writes = self.device and self.writes
         return [Load(name, self.tool, self, metric, better, {"matrix": name}, writes, assumed=assumed)]
+
+    def doubts(self) -> list[str]:
+        lines = [self.setup, self.command if self._rules[0].timed else None]
+        return [
+            "bash goes on after a failure before `&&` if another step follows, so a crash could pass for "
+            "speed. End that step with `|| exit`, or with `|| true` if it may fail."
+            for line in lines
+            if isinstance(line, str) and overlooks_failure(line)
+        ][:1]
 
     @property
     def _rules(self) -> list[StatedFigure]:

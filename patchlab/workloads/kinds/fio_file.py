@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self, cast
 
 from patchlab.config.values import Name, Switch
 from patchlab.workloads.job import Job, Writing
@@ -27,6 +27,7 @@ from patchlab_analysis.results import Scalar
 _UNKNOWN_SECONDS = 60.0
 _TYPICAL_BYTES_PER_S = 200e6
 _MOST_PHASES = 100
+_NO_LATENCY = "gtod_reduce", "disable_lat"
 
 PartMetric = Literal[
     "read_iops", "read_bytes_per_s", "read_lat_mean_ns", "read_lat_p99_ns",
@@ -89,16 +90,26 @@ class FioFile(BaseWorkload):
         loads = []
         for label, job, each in cells:
             stated: dict[str, Scalar] = {"file": self.file, "job": job, "matrix": name}
-            metric = self.metric or ("lat_mean_ns" if each._is_paced() else "iops")
+            by_latency = {section.has(*_NO_LATENCY) for section in each._paced()} == {False}
+            metric = self.metric or ("lat_mean_ns" if by_latency else "iops")
             loads.append(Load(label, "fio", each, metric, better(metric), stated, self.writes))
         return loads
 
-    def _is_paced(self) -> bool:
-        """Its rate is then the same in every arm, however slow each I/O gets."""
+    def doubts(self) -> list[str]:
+        cells = (cast(FioFile, load.workload) for load in self.loads("", ()))
+        if self.metric or not any(each.has(*_NO_LATENCY) for cell in cells for each in cell._paced()):
+            return []
+        return [
+            "its rate is limited, so only latency can show a loss, and the job file turns latency off. "
+            "Remove `gtod_reduce` and `disable_lat`, or state `metric: iops`."
+        ]
+
+    def _paced(self) -> list[JobSection]:
+        """Its jobs, if all have a rate. That is then the same in every arm, however slow each I/O gets."""
         with suppress(InputError):  # `render` says why.
             own = self._chosen(self._sections)[1] if self._sections else []
-            return {each.is_paced and not each.has("gtod_reduce", "disable_lat") for each in own} == {True}
-        return False
+            return own if all(each.is_paced for each in own) else []
+        return []
 
     def render(self, tool: str, setting: Setting) -> Job:
         path = setting.folder / self.file

@@ -1,0 +1,23 @@
+"""What a study may not mean as it is written. These stop a new run, and never an archive's study."""
+
+from collections.abc import Iterator
+
+from patchlab.study.model import Study
+
+_LIKELY_A_FRACTION = 0.25
+
+
+def doubts_about(study: Study) -> Iterator[str]:
+    for key in ("margin", "tolerance"):
+        yield from _fraction(study, [key], getattr(study, key), _LIKELY_A_FRACTION)
+    for name, entry in study.workloads.items():
+        workload = entry.workload.in_folder(study.folder_of(name))
+        yield from _fraction(study, ["workloads", name, "read"], max(getattr(workload, "read", [0])), 1)
+        yield from (f"{name}: {doubt}" for doubt in workload.doubts())
+
+
+def _fraction(study: Study, keys: list[str], percent: float, most: float) -> Iterator[str]:
+    typed, found = study.source.nearest(keys)
+    if found == keys and "%" not in str(typed.plain()) and 0 < percent <= most:
+        meanings = f"{percent:g} may mean {percent:g}% or {100 * percent:g}%"
+        yield f"{'.'.join(keys)}: {meanings}. Write the percent sign."

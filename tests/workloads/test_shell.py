@@ -1,0 +1,53 @@
+"""Which lines hide a failure, with bash itself as the judge."""
+
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from patchlab.platforms import DEBIAN
+from patchlab.workloads.shell import overlooks_failure
+
+STEPS = [
+    "STEP",
+    "STEP && true",
+    "true &&\n  STEP && true",
+    "STEP | cat",
+    "{ STEP && true; }",
+    "STEP # a && b",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(st.sampled_from(STEPS), min_size=1, max_size=3))
+def test_a_line_is_refused_if_and_only_if_bash_hides_a_failure(steps):
+    def line(failing):
+        return "\n".join(step.replace("STEP", str(at != failing).lower()) for at, step in enumerate(steps))
+
+    statuses = [subprocess.run(DEBIAN.strict_shell(line(at))).returncode for at in range(len(steps))]
+    assert overlooks_failure(line(None)) == (0 in statuses)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cd build && make || exit; make test",
+        "[ -f out ] && rm out; ./bench",
+        "if a && b; then c; fi; d",
+        "if a; then b && c; fi",
+        "awk 'a && b; c' in; ./bench",
+        'echo "a \\" && b"; ./bench',
+        "cat >a.c <<'END'\nif (a) b = a && c;\nEND\ncc a.c",
+        "x=$((a && b)); ./bench",
+    ],
+)
+def test_a_line_that_means_to_go_on_is_not_refused(line):
+    assert not overlooks_failure(line)
+
+
+@pytest.mark.parametrize(
+    "line", ["for i in 1 2; do ./bench && sync; done", "test -d x && ./bench && sync; rm x"]
+)
+def test_loops_and_guarded_steps_hide_failures_too(line):
+    assert overlooks_failure(line)
