@@ -19,6 +19,9 @@ _DURATION = re.compile(
 )
 # "compile (s)", "Boot time (cold)" and "ns/op". But "disk(s)" is a plural, and "(min)" may be a minimum.
 _WITH_REMARK = re.compile(rf".*(?: \(s\)|\[s\]|\btime ?[(\[].*[)\]])|(?:{_TIME})/\w+")
+# Only after such a word are "s" and "min" sure to be times, and not "per second" and "minimum".
+_TASK = re.compile(r"\b(?:wall(?: ?clock)?|build|compile|boot|startup|real) (?:s|mins?|minutes|h|hours)$")
+TIMED_TASK = "names a task and a unit of time"
 
 
 def assume(unit: str, *names: str) -> tuple[Better, str]:
@@ -28,14 +31,20 @@ def assume(unit: str, *names: str) -> tuple[Better, str]:
         return "higher", f"{unit} is a rate"
     if _TIME_UNIT.fullmatch(plain):
         return "lower", f"{unit} is a time"
-    for name in () if plain in ("score", "points") else names:
-        words = " ".join(re.findall(r"[^\W_]+|/", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).lower()))
+    named = {name: _words(name) for name in names if plain not in ("score", "points")}
+    for name, words in named.items():
         is_time = _DURATION.search(words) or _WITH_REMARK.fullmatch(name.lower())
         if _LATENCY.search(words) or (is_time and not _RATE.search(words)):
             return "lower", f"{name} names a time"
         if _RATE.search(words):
             return "higher", f"{name} names a rate"
+    if task := next((name for name, words in named.items() if _TASK.search(words)), None):
+        return "lower", f"{task} {TIMED_TASK}"
     return "higher", "nothing shows it to be a time"
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|/", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).lower()))
 
 
 def is_time_or_rate(unit: str) -> bool:

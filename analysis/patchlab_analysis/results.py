@@ -53,8 +53,8 @@ class Result:
     signs: dict[str, Scalar] = field(default_factory=dict, compare=False, repr=False)
     disks: str = field(default="", compare=False, repr=False)  # That it kept busy, where the tool tells.
     mended: tuple[str, ...] = field(default=(), compare=False, repr=False)  # Corrections that moved a figure.
-    # Prefixes or units, such as k and ms, that stood with the figure and that a rule left out.
-    scales: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    # By figure: prefixes or units, such as k and ms, that stood with it and that a rule left out.
+    scales: dict[str, frozenset[str]] = field(default_factory=dict, compare=False, repr=False)
     had_errors: bool = field(default=False, compare=False, repr=False)  # Some requests failed. See `notes`.
     failure: str = ""  # Why this test, among others in its file, has no figures. `read` leaves it out.
 

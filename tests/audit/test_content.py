@@ -80,6 +80,21 @@ def test_a_figure_that_changes_its_unit_has_no_verdict(tmp_path):
     assert_invalid_once_corrected(archive, corrections.SCALES, "scales its figure (ms and us)")
 
 
+def test_a_further_figure_that_changes_its_unit_is_left_out(tmp_path):
+    further = [{"name": "wait", "regex": r"of (\d+)"}, {"name": "same", "regex": r"is (\S+)"}]
+    archive = run(tmp_path, figure={}, figures=[lab.SCORE["figure"], *further])
+    for file in archive.data.glob("boots/*/*/*/*/raw/*/run-1.out"):
+        lab.replace(file, " of 9999", " of 2 ms" if file.parts[-5] == "on" else " of 950 us")
+    lab.edit_json(archive.results_file, lambda it: it["corrections"].remove(corrections.FURTHER_SCALES))
+    lab.reseal(archive, Renderer="sha256:0")
+    dataset = load(archive.root).dataset
+    assert {each.metric for each in dataset.samples} == {"score", "same"}
+    assert "no wait: the tool scales its figure (ms and us)" in " ".join(dataset.notes)
+    assert api.gate(archive.root).outcome == "regressed"
+    outcome, text = lab.verify(archive)
+    assert (outcome, corrections.FURTHER_SCALES in text) == ("unconfirmed", True), text
+
+
 def test_an_archive_whose_shell_went_on_after_a_failed_step_verifies(tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setitem(vars(DEBIAN), "strict_shell", lambda line: ["sh", "-c", line])
@@ -88,12 +103,15 @@ def test_an_archive_whose_shell_went_on_after_a_failed_step_verifies(tmp_path, m
     assert lab.verify(archive)[0] == "verified"
 
 
-def test_an_archive_whose_release_overlooked_a_times_name(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "correction"), [("time_s", corrections.NAMES_OF_TIMES), ("wall_s", corrections.TIMED_TASKS)]
+)
+def test_an_archive_whose_release_overlooked_a_times_name(tmp_path, monkeypatch, name, correction):
     with monkeypatch.context() as earlier:
         earlier.setattr(direction, "assume", lambda *_: ("higher", "clear_throughput names a rate"))
         earlier.setattr(versions, "planner", lambda: "sha256:0")
-        archive = run(tmp_path, figure=lab.SCORE["figure"] | {"name": "time_s"})
-    assert_invalid_once_corrected(archive, corrections.NAMES_OF_TIMES, "time_s names a time")
+        archive = run(tmp_path, figure=lab.SCORE["figure"] | {"name": name})
+    assert_invalid_once_corrected(archive, correction, f"{name} names a t")
 
 
 def test_an_archive_of_the_release_whose_reader_has_been_mended(tmp_path):

@@ -21,6 +21,8 @@ TIES = "rounds that tie leave an interval"
 WHOLE_SAMPLES = "a profile's samples are whole"
 NAMES_OF_TIMES = "a time's name may end in its unit"
 SCALES = "a rule's figures have one unit"
+FURTHER_SCALES = "a further figure has one unit"
+TIMED_TASKS = "a build or a boot is measured in time"
 CUT_SHORT = "a tool says that it was cut short"
 # The words in which stress-ng, sockperf and iperf3 say so.
 SAID_IF_CUT_SHORT = "finished prematurely", "aborted early", "interrupted by user", "interrupt - the server"
@@ -40,6 +42,8 @@ CORRECTIONS = (
     WHOLE_SAMPLES,
     NAMES_OF_TIMES,
     SCALES,
+    FURTHER_SCALES,
+    TIMED_TASKS,
 )
 OF_NO_CELL = SHARED_SWITCHES, TIES, WHOLE_SAMPLES  # They move no figure that a run stops by.
 BY_CHANCE = 0.1  # Lenient for a test, since a false alarm costs a rerun and a miss ships a crash.
@@ -105,6 +109,7 @@ def wrong_way(archive: Archive, run: RunRecord, dataset: Dataset) -> Iterator[Co
         if doubtful and not (figure_rule(read_study(archive), cell) or {}).get("better"):
             why = f"the run took a higher figure as better, but {reason}: state `better`, and run it again"
             name = NAMES_OF_TIMES if cell.assumed else TIMES_ARE_COSTS
+            name = TIMED_TASKS if reason.endswith(direction.TIMED_TASK) else name
             yield from (Correction(host, None, cell.id, why, name) for host in dataset.hosts)
 
 
@@ -114,10 +119,13 @@ def other_scales(
     """By its digits alone, a step from 950us to 1.2ms is a great gain. `scales` is by cell and arm."""
     for (cell, arm), own in scales.items():
         if arm != run.baseline and len(both := own | scales.get((cell, run.baseline), set())) > 1:
-            units = " and ".join(sorted(each or "none" for each in both))
-            why = f"the tool scales its figure ({units}), and the rule takes only the digits"
-            why += ": use a `reader`, or have the tool print one unit"
-            yield Correction(host, arm, cell, why, SCALES)
+            yield Correction(host, arm, cell, rescaled(both), SCALES)
+
+
+def rescaled(scales: set[str]) -> str:
+    units = " and ".join(sorted(each or "none" for each in scales))
+    cause = f"the tool scales its figure ({units}), and the rule takes only the digits"
+    return f"{cause}: use a `reader`, or have the tool print one unit"
 
 
 def of_no_cell(run: RunRecord, host: str) -> Iterator[Correction]:

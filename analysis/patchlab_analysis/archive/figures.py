@@ -28,7 +28,7 @@ class BootFigures:
         self.failures: dict[str, str] = {}
         self.notes: list[str] = []
         self.mended: list[tuple[str, str]] = []  # A cell, and a correction that moved its figures.
-        self.scales: dict[str, frozenset[str]] = {}  # By cell.
+        self.scales: dict[tuple[str, str], frozenset[str]] = {}  # By cell and metric.
         for cell in measured:
             self._measure(cell, raw_folder(folder, cell.id))
         for score in scores:
@@ -44,7 +44,7 @@ class BootFigures:
             return
         self.notes.extend(f"{cell.id}: {note}" for note in result.notes)
         self.mended += [(cell.id, name) for name in result.mended]
-        self.scales[cell.id] = result.scales
+        self.scales |= {(cell.id, metric): scales for metric, scales in result.scales.items()}
         self._keep(cell, comparable_figures(result.figures, cell.metric))
 
     def _derive(self, score: CellRecord) -> None:

@@ -12,11 +12,13 @@ from patchlab_analysis.archive.boots import (
     usable_rounds,
 )
 from patchlab_analysis.archive.corrections import (
+    FURTHER_SCALES,
     NOT_THE_DRIVES,
     Correction,
     not_the_drives,
     one_arm_fails,
     other_scales,
+    rescaled,
 )
 from patchlab_analysis.archive.figures import BootFigures, Figures, search
 from patchlab_analysis.dataset import Dataset, Fault, Metric, Sample
@@ -49,6 +51,7 @@ class HostReader:
         self.differences: list[matching.FactDifference] = []
         self.mended: list[Correction] = []
         self.scales: dict[tuple[str, str], set[str]] = defaultdict(set)  # By cell and arm.
+        self.further_scales: dict[tuple[str, str], set[str]] = defaultdict(set)  # By cell and metric.
         self.peaks: dict[str, str] = {}
 
     def read(self, finished: bool) -> None:
@@ -68,6 +71,7 @@ class HostReader:
             faults = cell_faults(self.run, self.host.name, cell, arms)
             self.dataset.faults += (Correction(**vars(fault), name=NOT_THE_DRIVES) for fault in faults)
         self.dataset.faults += other_scales(self.run, self.host.name, self.scales)
+        self._drop_rescaled()
         for text, boots in self.remarks.items():
             self._note(f"{text} ({self._which(boots)})")
 
@@ -108,14 +112,28 @@ class HostReader:
             self.remarks[text].append(boot)
         for cell, name in found.mended:
             self.mended.append(Correction(boot.host, None, cell, f"{cell} has other figures", name))
-        for cell, scales in found.scales.items():
-            self.scales[cell, boot.arm] |= scales
+        for (cell, metric), scales in found.scales.items():
+            if metric == self.cells[cell].metric:
+                self.scales[cell, boot.arm] |= scales
+            else:
+                self.further_scales[cell, metric] |= scales
         for cell, reason in found.failures.items():
             self.failures[cell][boot.arm].append((boot.round, reason))
         for record in (each for each in [*measured, *self.scores] if each.id in found.figures):
             if record.device in devices and (why := not_the_drives(record, devices[record.device])):
                 self.not_the_drives[record.id][boot.arm].append((boot.round, why))
             self._add_samples(boot, record.id, found.figures[record.id])
+
+    def _drop_rescaled(self) -> None:
+        """A figure that decides nothing spoils only itself."""
+        for (cell, metric), scales in self.further_scales.items():
+            if len(scales) > 1:
+                place, why = (self.host.name, cell, metric), f"{cell}: no {metric}: {rescaled(scales)}"
+                self.dataset.samples = [
+                    s for s in self.dataset.samples if (s.host, s.cell, s.metric) != place
+                ]
+                self.mended.append(Correction(self.host.name, None, cell, why, FURTHER_SCALES))
+                self._note(why)
 
     def _add_samples(self, boot: BootRecord, cell: str, figures: Figures) -> None:
         metrics = self.dataset.cells[cell].metrics

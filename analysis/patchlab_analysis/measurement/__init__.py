@@ -5,11 +5,11 @@ from pathlib import Path
 
 from patchlab_analysis import readers
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.measurement.rules import Reading, by_rule
+from patchlab_analysis.measurement.rules import by_rule
 from patchlab_analysis.measurement.storage import storage_result, the_one_asked
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.records.folder import read_record
-from patchlab_analysis.records.outcome import OUTCOME_FILE, JobOutcome
+from patchlab_analysis.records.outcome import OUTCOME_FILE, FurtherFigure, JobOutcome
 from patchlab_analysis.records.run import CellRecord
 from patchlab_analysis.results import Figure, Result
 
@@ -47,17 +47,19 @@ def _read(cell: CellRecord, outcome: JobOutcome, folder: Path) -> Result:
     if asked.reader == "storage":
         return storage_result(outcome, folder)
     file = _output(outcome, folder, asked.printed)
-    if asked.reader == "clock":
-        (value, scales), unit = Reading(run.seconds, frozenset()), "s"
-    elif asked.rule:
-        (value, scales), unit = by_rule(asked.rule, file), asked.rule.unit
-    else:
+    if asked.reader != "clock" and not asked.rule:
         found = _by_reader(outcome, file)
         return replace(found, tool=cell.tool, parameters=asked.parameters or found.parameters)
-    figures = {cell.metric: Figure(value, unit, cell.better)}
-    return Result(
-        cell.workload, cell.tool, None, str(file), figures, cell.metric, asked.parameters, scales=scales
+    result = Result(cell.workload, cell.tool, None, str(file), {}, cell.metric, asked.parameters)
+    return _with_figure(
+        result, cell.metric, FurtherFigure(better=cell.better, rule=asked.rule), file, run.seconds
     )
+
+
+def _with_figure(result: Result, name: str, asked: FurtherFigure, file: Path, seconds: float) -> Result:
+    value, scales = by_rule(asked.rule, file) if asked.rule else (seconds, frozenset[str]())
+    figure = Figure(value, asked.rule.unit if asked.rule else "s", asked.better)
+    return replace(result, figures=result.figures | {name: figure}, scales=result.scales | {name: scales})
 
 
 def _output(outcome: JobOutcome, folder: Path, printed: bool) -> Path:
@@ -67,17 +69,16 @@ def _output(outcome: JobOutcome, folder: Path, printed: bool) -> Path:
 
 def _with_further(result: Result, outcome: JobOutcome, folder: Path) -> Result:
     """They decide nothing, so one that cannot be found spoils nothing."""
-    figures, notes = dict(result.figures), list(result.notes)
     for name, each in outcome.asked.further.items():
         try:
-            value = by_rule(each.rule, _output(outcome, folder, each.printed)).value if each.rule else None
+            result = _with_figure(
+                result, name, each, _output(outcome, folder, each.printed), outcome.runs[0].seconds
+            )
         except InputError as error:
-            notes.append(f"no {name}: {str(error).replace(f'{folder}/', '')}")
-            continue
-        figures[name] = Figure(
-            value or outcome.runs[0].seconds, each.rule.unit if each.rule else "s", each.better
-        )
-    return replace(result, figures=figures, notes=tuple(notes))
+            result = replace(
+                result, notes=(*result.notes, f"no {name}: {str(error).replace(f'{folder}/', '')}")
+            )
+    return result
 
 
 def _as_served(result: Result, outcome: JobOutcome) -> Result:
