@@ -18,9 +18,9 @@ from patchlab.plan import feasibility
 from patchlab.plan.arms import arm_plan, arm_record, arm_states, plan_patches
 from patchlab.plan.bindings import bind_host, demands_of, retire_together, target
 from patchlab.plan.cells import PlannedCell, Settings, plan_cells
+from patchlab.plan.doubts import doubts_about
 from patchlab.plan.estimate import plan_batches, plan_host
 from patchlab.plan.forecast import too_few_rounds
-from patchlab.plan.doubts import doubts_about
 from patchlab.plan.installs import host_record, plan_installs
 from patchlab.plan.limits import refuse_huge
 from patchlab.plan.model import Plan
