@@ -85,14 +85,14 @@ def test_a_further_figure_that_changes_its_unit_is_left_out(tmp_path):
     archive = run(tmp_path, figure={}, figures=[lab.SCORE["figure"], *further])
     for file in archive.data.glob("boots/*/*/*/*/raw/*/run-1.out"):
         lab.replace(file, " of 9999", " of 2 ms" if file.parts[-5] == "on" else " of 950 us")
-    lab.edit_json(archive.results_file, lambda it: it["corrections"].remove(corrections.FURTHER_SCALES))
+    lab.edit_json(archive.results_file, lambda it: it["corrections"].remove(corrections.SCALES))
     lab.reseal(archive, Renderer="sha256:0")
     dataset = load(archive.root).dataset
     assert {each.metric for each in dataset.samples} == {"score", "same"}
     assert "no wait: the tool scales its figure (ms and us)" in " ".join(dataset.notes)
     assert api.gate(archive.root).outcome == "regressed"
     outcome, text = lab.verify(archive)
-    assert (outcome, corrections.FURTHER_SCALES in text) == ("unconfirmed", True), text
+    assert (outcome, corrections.SCALES in text) == ("unconfirmed", True), text
 
 
 def test_an_archive_whose_shell_went_on_after_a_failed_step_verifies(tmp_path, monkeypatch):

@@ -278,6 +278,7 @@ def test_an_ending_in_capitals_is_named(tmp_path):
     [
         ("arm_host_kernel_arguments: tsc=reliable", "not a list of kernel arguments"),
         ("arm_host_kernel_arguments: [isolcpus=0,1]", "quote a word that has a comma"),
+        ("arm_host_kernel_arguments: [console=ttyS0,115200n8]", "quote a word that has a comma"),
         ("power_guest_memory: 4G", "number of MiB"),
     ],
 )

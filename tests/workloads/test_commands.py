@@ -277,6 +277,7 @@ def test_a_step_that_fails_ends_powershell_too(bench, tool, line, status):
         ("IOPS=10.2k, BW\nIOPS=9100, BW", r"IOPS=([\d.]+)", {"k", ""}),
         ("1.1 GB/s\n910 MB/s", r"([\d.]+) .B/s", {"G", "M"}),
         ("lat (usec): avg=950\nlat (msec): avg=1.2", r"lat \(.sec\): avg=(\S+)", {"us", "ms"}),
+        ("lat (usec):\n 99th=950\nlat (msec):\n 99th=2", r"lat .*\n 99th=(\d+)", {"us", "ms"}),
         ("bw (  KiB/s): avg=950000\nbw (  MiB/s): avg=1150", r"avg=(\S+)", {"Ki", "Mi"}),
         ("1 second\n2 seconds\n3 tests\n4 mixed\n5 Passed", r"^(\d)", {""}),
     ],

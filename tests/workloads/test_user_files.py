@@ -282,6 +282,8 @@ def test_latency_decides_where_the_file_fixes_the_rate(bench, stated, metrics):
         ("rw=randread rate_iops=,100", "iops"),
         ("rw=write rate_iops=,100", "lat_mean_ns"),
         ("rw=randrw rate=1m, rate_iops=,100", "lat_mean_ns"),
+        ("rw=randrw rwmixread=100 rate_iops=500,", "lat_mean_ns"),
+        ("rw=randrw rwmixwrite=100 rate_iops=500,", "iops"),
         ("rate_iops=500 gtod_reduce=1", "iops"),
     ],
 )

@@ -20,8 +20,7 @@ SHARED_SWITCHES = "costs leave out the baseline's switches"
 TIES = "rounds that tie leave an interval"
 WHOLE_SAMPLES = "a profile's samples are whole"
 NAMES_OF_TIMES = "a time's name may end in its unit"
-SCALES = "a rule's figures have one unit"
-FURTHER_SCALES = "a further figure has one unit"
+SCALES = "every figure of a rule has one unit"
 TIMED_TASKS = "a build or a boot is measured in time"
 CUT_SHORT = "a tool says that it was cut short"
 # The words in which stress-ng, sockperf and iperf3 say so.
@@ -41,8 +40,8 @@ CORRECTIONS = (
     TIES,
     WHOLE_SAMPLES,
     NAMES_OF_TIMES,
+    "a rule's figures have one unit",  # SCALES takes in all that this did.
     SCALES,
-    FURTHER_SCALES,
     TIMED_TASKS,
 )
 OF_NO_CELL = SHARED_SWITCHES, TIES, WHOLE_SAMPLES  # They move no figure that a run stops by.

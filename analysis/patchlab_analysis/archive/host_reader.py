@@ -12,8 +12,8 @@ from patchlab_analysis.archive.boots import (
     usable_rounds,
 )
 from patchlab_analysis.archive.corrections import (
-    FURTHER_SCALES,
     NOT_THE_DRIVES,
+    SCALES,
     Correction,
     not_the_drives,
     one_arm_fails,
@@ -132,7 +132,7 @@ class HostReader:
                 self.dataset.samples = [
                     s for s in self.dataset.samples if (s.host, s.cell, s.metric) != place
                 ]
-                self.mended.append(Correction(self.host.name, None, cell, why, FURTHER_SCALES))
+                self.mended.append(Correction(self.host.name, None, cell, why, SCALES))
                 self._note(why)
 
     def _add_samples(self, boot: BootRecord, cell: str, figures: Figures) -> None:

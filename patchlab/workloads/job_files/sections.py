@@ -40,6 +40,8 @@ class JobSection:
         """Whether its rate is limited in each direction that it uses."""
         rates = [fio_options.by_direction(self.effective.get(key, "")) for key in ("rate", "rate_iops")]
         used = fio_options.directions(self.mode)
+        if len(used) > 1:
+            used = {"100": [0], "0": [1]}.get(self.effective.get("rwmixread", ""), used)
         return all(any(each[at].strip() not in ("", "0") for each in rates) for at in used)
 
     def has(self, *keys: str) -> bool:
