@@ -1,12 +1,20 @@
 """`patchlab sign`."""
 
 import json
+import os
 from pathlib import Path
 
 import click
 
 from patchlab.commands._archives import intact
-from patchlab.commands._options import EXISTING_FILE, archive_argument, json_option
+from patchlab.commands._options import archive_argument, json_option
+
+
+def _key_file(context: click.Context, option: click.Parameter, typed: str) -> Path:
+    """click's own message would quote a key that was given in place of its path."""
+    if not os.path.isfile(typed):
+        raise click.BadParameter("there is no such file. Give the path of the key, not the key itself.")
+    return Path(typed)
 
 
 @click.command("sign")
@@ -15,7 +23,7 @@ from patchlab.commands._options import EXISTING_FILE, archive_argument, json_opt
     "--key",
     metavar="FILE",
     required=True,
-    type=EXISTING_FILE,
+    callback=_key_file,
     envvar="PATCHLAB_SIGNING_KEY",
     show_envvar=True,
     help="A private SSH key, or the public half of one that ssh-agent holds.",

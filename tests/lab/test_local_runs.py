@@ -221,3 +221,10 @@ def test_half_a_pair_is_void_after_an_interruption(patchlab, tmp_path):
     assert found.dataset.faults == []
     assert "interrupted in that round" in " ".join(found.dataset.notes)
     assert "Verified" in patchlab("verify", out).stdout
+
+
+@pytest.mark.parametrize("key", ["-----BEGIN OPENSSH PRIVATE KEY-----\nk9z\n", "k9z" * 200])
+def test_a_key_given_in_place_of_its_path_is_not_printed(patchlab, tmp_path, monkeypatch, key):
+    monkeypatch.setenv("PATCHLAB_SIGNING_KEY", key)
+    said = patchlab("sign", tmp_path, status=2).stderr
+    assert ("not the key itself" in said, "k9z" in said) == (True, False)

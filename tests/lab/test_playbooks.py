@@ -155,6 +155,13 @@ def test_a_secret_is_hidden_however_it_is_quoted(played, tmp_path):
         assert_hidden(failure, log)
 
 
+@pytest.mark.parametrize("password", ["X{{k9zA}}7", "X{{k9zA k9zB", "X{%k9zA"])
+def test_a_secret_is_hidden_that_looks_like_a_template(played, tmp_path, password):
+    failure, log = played({"fail": {"msg": "{{ login }}"}}, inventory=lab_with(tmp_path, {"login": password}))
+    assert "<login>" in log
+    assert_hidden(failure, log)
+
+
 def test_a_secret_is_hidden_wherever_the_lab_keeps_it(played, tmp_path, monkeypatch):
     (tmp_path / "key").write_text("of the vault")
     monkeypatch.setenv("ANSIBLE_VAULT_PASSWORD_FILE", str(tmp_path / "key"))

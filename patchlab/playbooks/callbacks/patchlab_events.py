@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import threading
@@ -111,6 +112,10 @@ def _opened(value: Any, read: Callable[[Any], Any]) -> Any:
         return [_opened(item, read) for item in value]
     with suppress(AnsibleError):
         return read(value)
+    with suppress(AnsibleError):
+        # A password with braces passes for a broken template, of which the error quotes a word.
+        if not re.search(r"\{\{ .* \}\}", text := str(value)):
+            return [text, *re.findall(r"\w+", text)]
     return None
 
 
