@@ -5,6 +5,7 @@ import json
 import secrets
 import shutil
 from collections.abc import Container, Iterator, Mapping
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -40,18 +41,24 @@ class Unpublished(BaseModel):
     """What only the controller knows of a run. It is kept in the cache, and a run can go on without it."""
 
     addresses: dict[str, str] = {}
+    wiring: dict[str, str] = {}  # By host, a digest of the variables that the archive leaves out.
     archive: Path | None = None
     salt: str = ""  # For the digests of kernel arguments.
 
 
 def keep_unpublished(plan: Plan, inventory: Inventory, archive: Archive) -> None:
     _unpublished_file(plan).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_record(
-        Unpublished(
-            addresses=inventory.addresses, archive=archive.root.absolute(), salt=secrets.token_hex(16)
-        ),
-        _unpublished_file(plan),
+    kept = Unpublished(
+        addresses=inventory.addresses,
+        wiring={host.name: _wiring(host) for host in inventory.hosts},
+        archive=archive.root.absolute(),
+        salt=secrets.token_hex(16),
     )
+    write_record(kept, _unpublished_file(plan))
+
+
+def _wiring(host: Host) -> str:
+    return sha256(host.model_dump_json(include={"meter", "mac"}, exclude_defaults=True).encode()).hexdigest()
 
 
 def follow(plan: Plan, archive: Archive) -> None:
@@ -162,11 +169,17 @@ def changed_files(archive: Archive, plan: Plan, study: Study, templates: dict[st
     ]
 
 
-def require_same_hosts(archive: Archive, inventory: Inventory) -> None:
+def require_same_hosts(archive: Archive, plan: Plan, inventory: Inventory) -> None:
     """The plan holds the hosts' disks, so one that is no longer erasable must stop the run."""
     stored = read_record(RootModel[_Described], archive.inputs / "inventory.json").root
     disks = {name: own.get("disks", {}) for name, own in stored.items()}
     _require_same(_hosts(stored, disks), _hosts(_described(inventory.hosts), disks), inventory.path)
+    wiring = unpublished(plan).wiring
+    for host in inventory.hosts:
+        if wiring.get(host.name) not in (None, _wiring(host)):
+            raise InputError(
+                _CHANGED.format(f"{inventory.path}: the meter or the MAC address of {host.name}")
+            )
 
 
 def require_same_roles(archive: Archive, hosts: list[Host]) -> None:

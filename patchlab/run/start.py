@@ -98,7 +98,7 @@ def resumed(
         hosts = _in_order_of(plan, inventory)
         inventory = replace(inventory, hosts=hosts)
         if not finish:
-            inputs.require_same_hosts(archive, inventory)
+            inputs.require_same_hosts(archive, plan, inventory)
             inputs.require_same_roles(archive, hosts)
             _require_inputs(plan, inventory)
         with hosts_locked(inventory):
@@ -140,7 +140,7 @@ def require_same_request(
             f"{out} holds a run from before a change to {name_some(changed)}. "
             "Choose another --out, or go on with the earlier ones by --resume."
         )
-    inputs.require_same_hosts(Archive(out), replace(inventory, hosts=_in_order_of(plan, inventory)))
+    inputs.require_same_hosts(Archive(out), plan, replace(inventory, hosts=_in_order_of(plan, inventory)))
 
 
 def _in_order_of(plan: Plan, inventory: Inventory) -> list[Host]:

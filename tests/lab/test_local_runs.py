@@ -155,6 +155,8 @@ def test_or_resume_takes_up_only_the_run_that_is_asked_for(patchlab, tmp_path):
     for hosts in ({"you": me}, {"me": me, "you": me}, {"me": me | {"ansible_host": "127.0.0.2"}}):
         assert "other hosts" in again(hosts, "--rounds=1")
     assert "has changed" in again({"me": this_machine(tmp_path / "another")}, "--rounds=1")
+    rewired = me | {"patchlab_mac": "52:54:00:00:00:01"}
+    assert "the meter or the MAC address of me has changed" in again({"me": rewired}, "--rounds=1")
     assert "no such file" in again({"me": me}, "--rounds=1", "-i", "absent.yml")
     assert files(tmp_path / "run") == kept
 
