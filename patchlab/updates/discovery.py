@@ -202,7 +202,10 @@ class _Look:
     def _drop_needless(self, hosts: installed.Installed, other_hosts: set[str]) -> None:
         found = self.found
         gone = outdated.needless(found.pending, self.entries, [*hosts.newest, *self._accepted_packages()])
-        gone = [name for name in gone if name in found.new or not other_hosts]  # Those may have the package.
+        if other_hosts and (kept := [name for name in gone if name not in found.new]):  # Those may have it.
+            cause = f"These hosts do not need {', '.join(kept)}"
+            found.notes.append(f"{cause}. If no other does, run `discover` without --limit.")
+            gone = [name for name in gone if name not in kept]
         if earlier := [name for name in gone if name not in found.new]:
             found.notes.append(f"No host or update needs these any more: {', '.join(earlier)}.")
         found.new = [name for name in found.new if name not in gone]

@@ -58,6 +58,12 @@ def test_a_run_that_regressed_is_a_finding(history, month, tmp_path):
     assert "Nothing beyond the margin" not in (tmp_path / "site/index.html").read_text()
 
 
+def test_a_run_that_the_gate_stops_is_not_listed_as_equivalent(history, month, tmp_path):
+    history(tmp_path / "store", month(0, -0.07, margin=0.1), month(1, 0.0, margin=0.1))
+    front = (tmp_path / "site/index.html").read_text()
+    assert (front.count(">inconclusive</span>"), front.count(">equivalent</span>")) == (1, 1)
+
+
 def test_confounded_runs_add_up_to_nothing_and_are_marked(history, month, tmp_path):
     runs = [month(number, effect, one_way=True) for number, effect in enumerate([-0.015] * 5 + [-0.3])]
     (finding,) = history(tmp_path / "store", *runs)["findings"]

@@ -163,3 +163,9 @@ def test_more_measuring_is_not_advised_where_it_cannot_help(tmp_path, blocked, l
     found.dataset.lacking += lacking
     first_lines, page = summary(found, tmp_path)
     assert (advice in first_lines, "for longer" in page, "vary too much" in page) == (True, False, False)
+
+
+def test_more_rounds_are_not_asked_for_where_the_margin_hides_a_firm_loss(tmp_path):
+    found = load(build(tmp_path / "run", effect=-0.07, margin=0.1))
+    first_lines, _ = summary(stats.analyse(found.dataset), tmp_path)
+    assert "counting every loss that is too large as a change" in first_lines

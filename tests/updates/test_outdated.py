@@ -72,6 +72,16 @@ def test_one_group_keeps_the_update_of_a_package_that_only_another_has(debian, r
         assert debian.ask("discover", "--limit", group)["pending"] == ["intel-microcode_2"]
 
 
+def test_one_group_is_told_how_to_drop_what_only_a_withheld_update_needs(debian, repository):
+    debian.hosts["two"] = debian.hosts["one"].copy()
+    repository.publish(package("aa", "2", Depends="libnew"), package("libnew", "1"))
+    for group in ("one", "two"):
+        debian.command("discover", "--limit", group)
+    debian.configure(withhold=["aa_*"])
+    assert "do not need libnew_1. If no other" in " ".join(debian.ask("discover", "--limit", "one")["notes"])
+    assert debian.ask("discover")["pending"] == []
+
+
 def test_what_only_a_withheld_update_needs_is_not_pending(debian, repository):
     repository.publish(package("aa", "2", Depends="libnew"), package("libnew", "1"))
     debian.command("discover")

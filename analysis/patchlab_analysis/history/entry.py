@@ -27,6 +27,8 @@ from patchlab_analysis.records.folder import Archive, folder_name, read_record
 from patchlab_analysis.records.run import ArmRecord, Facts
 from patchlab_analysis.report import documents, write
 from patchlab_analysis.report.words import WITHIN
+from patchlab_analysis.results import Better
+from patchlab_analysis.stats.gating import tolerated
 
 REPORTS = "reports-of-runs"
 _WORST_FIRST = ("invalid", "regressed", "inconclusive", "improved", WITHIN, "equivalent")
@@ -76,7 +78,7 @@ class _Comparison(BaseModel):
     arm: str
     metric: str
     unit: str
-    better: str
+    better: Better
     verdict: str
     labels: list[str]
     before: float | None
@@ -86,11 +88,12 @@ class _Comparison(BaseModel):
     high: float | None
     confounded: bool = False
     within_tolerance: bool = False
+    worst_case: float | None = None
 
-    @property
-    def outcome(self) -> str:
-        """As in the gate, a confounded result decides nothing."""
-        if self.confounded and self.verdict != "invalid":
+    def outcome(self, tolerance: float) -> str:
+        """As in the gate, a confounded result decides nothing, and the margin may hide too large a loss."""
+        may_lose = self.worst_case is not None and not tolerated(self.worst_case, self.better, tolerance)
+        if (self.confounded and self.verdict != "invalid") or (self.verdict == "equivalent" and may_lose):
             return "inconclusive"
         return WITHIN if self.within_tolerance and self.verdict == "inconclusive" else self.verdict
 
@@ -162,7 +165,7 @@ def read(path: Path, pages: Path) -> HistoryEntry:
         raise InputError(f"{path}: its report has {unknown[0].cell} of {unknown[0].arm}, and its run has not")
     points = [
         Point(
-            **each.model_dump(exclude={"labels", "within_tolerance"}),
+            **each.model_dump(exclude={"labels", "within_tolerance", "worst_case"}),
             study=run.study,
             definition=definition(each),
             started=started,
@@ -175,7 +178,7 @@ def read(path: Path, pages: Path) -> HistoryEntry:
         for each in report.comparisons
         if each.verdict != "invalid" and each.before and each.after and each.change is not None
     ]
-    found = {each.outcome for each in report.comparisons}
+    found = {each.outcome(run.tolerance) for each in report.comparisons}
     worst = next((verdict for verdict in _WORST_FIRST if verdict in found), "inconclusive")
     return HistoryEntry(run.id, run.study, started, report.headline, worst, points)
 

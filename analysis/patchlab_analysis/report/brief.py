@@ -245,6 +245,9 @@ def _doubt(studies: Sequence[ReportedRun], found: list[Comparison], outcome: Out
         return "Chance alone misleads us at most about 1 time in 20. Each size is only an estimate.", ""
     if any(study.dataset.lacking or not study.analysis.comparisons for study in studies):
         return "Some tests were not run in both states.", "to run every test in both states"
+    if not any(each.verdict is Verdict.INCONCLUSIVE for each in found):
+        why = "The chosen limits let a loss count as no change, and yet be too large to accept."
+        return why, "to measure again, counting every loss that is too large as a change"
     return "The measurements vary too much, or are too few, for a firm answer.", "to measure for longer"
 
 
