@@ -32,7 +32,10 @@ _ESTIMATES_AND_WORDING = re.compile(
 )
 _FORCED = "spectre_v2=on"  # What 97f959b planned for `spectre_v2: on`.
 # What earlier jobs lacked or had otherwise: the seeds of bursts, wrk's share of the clients, sockperf's port.
-_MENDED = re.compile(r"(?m)^(randseed=\d+|  while .* % threads.*\n  ulimit -n .*)\n| --uc-reuseaddr")
+_MENDED = re.compile(
+    r"(?m)^(randseed=\d+|  while .* % threads.*\n  ulimit -n .*|unread\(\) .*\nanswered\(\) .*)\n"
+    r"| --uc-reuseaddr|; answered(?= ;;)"
+)
 
 
 def against_plan(run: RunRecord, plan: Plan) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ def served_job(
     if not setting.platform.runs_scripts:
         raise UnsupportedError(f"{server} runs on Linux only")
     warmup, runtime = map(math.ceil, seconds)
+    values["waits_silently"] = generator in ("wrk", "sockperf")
     job = setting.script(server, warmup=warmup, seconds=runtime, **values)
     job.setup, warm, job.check, stop, job.argv = (
         [*job.argv, step] for step in ("start", "warm", "check", "stop", "run")

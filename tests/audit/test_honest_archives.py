@@ -87,6 +87,7 @@ def test_an_archive_keeps_its_method_when_a_later_one_comes(archive, monkeypatch
     ("workload", "today", "earlier", "outcome"),
     [
         ({"kind": "service", "test": "nginx"}, r"  while .* % threads.*\n.*\n", "", "verified"),
+        ({"kind": "service", "test": "nginx"}, r"(unread|answered)\(\).*\n|; answered", "", "verified"),
         ({"kind": "service", "test": "nginx"}, "sendfile on", "sendfile off", "unconfirmed"),
         ({"kind": "network", "test": "latency"}, " --uc-reuseaddr", "", "verified"),
         ({"threads": 2, "bursts": {"count": 2, "size": "32k"}}, "randseed=3", "randseed=2", "verified"),

@@ -67,6 +67,23 @@ def test_a_server_that_is_killed_in_mid_cell_spoils_it_and_leaves_no_process(ben
     assert not left_running(bench)
 
 
+@pytest.mark.parametrize(
+    ("workload", "stuck"),
+    [
+        (SHORT | {"test": "nginx"}, '$(pgrep -P "$(cat server.pid)")'),
+        ({"kind": "network", "test": "latency", "warmup": "1s"}, '"$(cat server.pid)"'),
+    ],
+)
+def test_a_server_that_stops_answering_spoils_the_cell(bench, workload, stuck):
+    job = bench.job(workload := workload | {"runtime": "5s"})
+    job.argv = ["sh", "-c", f"(sleep 3.5; kill -STOP {stuck}) & exec sh job.sh run"]
+    job.server.stop = ["sh", "-c", f"kill -CONT {stuck}; exec sh job.sh stop"]
+    bench.run(job)
+    with pytest.raises(InputError, match="the server stopped answering"):
+        bench.measure_again(workload)
+    assert not left_running(bench)
+
+
 def test_one_failed_request_spoils_the_figure(bench):
     bench.measure(workload := SHORT | {"test": "nginx"})
     output = bench.raw / "run-1.out"
