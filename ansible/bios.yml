@@ -11,6 +11,12 @@
         tasks_from: connect
       when: patchlab_slots | default([]) | length > 0 and bios_has_os | bool
 
+    - name: Refuse a host that a run holds
+      ansible.builtin.include_role:
+        name: power
+        tasks_from: ask
+      when: bios_has_os | bool
+
     - name: Set the BIOS
       ansible.builtin.import_role:
         name: bios

@@ -103,7 +103,7 @@ if __name__ == "__main__":
     with Path(f"{sys.argv[1]}.log").open("a") as log:
         print(action, file=log)
     # Any other action would reach the real machine.
-    assert action in ("ready", "idle", "noise", "quieten", "unquieten")
+    assert action in ("ready", "hold", "idle", "noise", "quieten", "unquieten")
     print(
         json.dumps({} if action == "ready" else answer(action, Path(sys.argv[1]), message["request"], None))
     )

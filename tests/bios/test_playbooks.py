@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+import time
 
 import pytest
 import yaml
@@ -105,7 +106,7 @@ def test_every_vendor_is_set_once_and_restored(lab):
         facts = output.result(make, "Show the evidence")["msg"]
         assert {name: facts[f"bios.{name}"] for name in PROFILE} == PROFILE
         assert [facts[f"bios.{name}.evidence"] for name in PROFILE] == [seen, seen, seen, "read back"]
-    assert (lab.folder / "dell.log").read_text().split() == ["ready", "idle"]
+    assert (lab.folder / "dell.log").read_text().split() == ["hold", "ready", "idle"]
 
     assert set(lab.play("bios.yml", bios_profile=PROFILE).count("changed").values()) == {0}
     assert not [write for bmc in bmcs.values() for write in bmc.writes]
@@ -210,3 +211,12 @@ def test_the_quiet_role(lab):
     assert [host.read("run/systemd/system/units") for host in hosts.values()] == [found, "ssh.service"]
     assert hosts["quiet"].read(f"{CPU}/cpu0/cpuidle/state3/disable") == "0"
     assert "sda2" in hosts["quiet"].read("proc/swaps")
+
+
+@pytest.mark.slow
+def test_a_host_that_a_run_holds_keeps_its_bios(lab):
+    bmc = lab.server("dell", dell())
+    lease = {"run": "another-run", "holder": "somebody", "until": time.time() + 7200}
+    lab.linux("dell").write("lease.json", json.dumps(lease))
+    assert "another-run holds" in lab.play("bios.yml", status=2, bios_profile={"smt": False})
+    assert not bmc.writes

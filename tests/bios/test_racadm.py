@@ -1,5 +1,8 @@
+from unittest.mock import patch
+
 import pytest
 from patchlab_bios.bmc import BiosRefusedError
+from patchlab_bios.firmware import Firmware
 
 from tests.bios.machines import dell
 
@@ -11,8 +14,9 @@ RACADM = {"method": "racadm", "validate_certs": False}
 def test_an_interrupted_change_is_seen_through_and_restored(serve, ask, racadm):
     bmc = serve(machine := dell())
     ask(bmc, {"smt": False})  # By Redfish: both roads share a journal.
-    machine.stage({"LogicalProc": "Enabled"})
-    machine.create_job()
+    with patch.object(Firmware, "_restart", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        ask(bmc)
+    assert machine.pending == {"LogicalProc": "Enabled"}
     assert ask(bmc, **RACADM)["changed"]
     assert (machine.values, machine.jobs) == (dell().values, {"JID_1": "Completed", "JID_2": "Completed"})
     assert "jobqueue view\n" in racadm.read_text()

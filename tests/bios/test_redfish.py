@@ -128,6 +128,14 @@ def test_somebody_elses_pending_value_is_never_applied(serve, ask):
     assert not bmc.writes
 
 
+def test_an_attribute_that_was_once_set_is_not_ours_for_ever(serve, ask):
+    ask(bmc := serve(machine := dell()), {"smt": False})
+    machine.stage({"LogicalProc": "Enabled"})
+    with pytest.raises(BiosRefusedError, match="left LogicalProc=Enabled pending"):
+        ask(bmc, {"turbo": True})
+    assert machine.values["LogicalProc"] == "Disabled"
+
+
 def test_a_stale_etag_and_lost_connections_are_overcome(serve, ask):
     bmc = serve(machine := hpe())
     machine.testing_itself = 12

@@ -25,10 +25,12 @@ class Journal:
         self.file = folder / f"{quote(f'{address}/{access.system}'.rstrip('/'), safe='')}.json"
         self.serial = ""
         self.steps: list[Attributes] = []  # Oldest first: what each change found.
+        self.staged: list[str] = []  # The attributes of the change that is under way.
         if self.file.exists():
             try:
                 saved = json.loads(self.file.read_bytes())
                 self.serial, self.steps = saved["serial"], [dict(step) for step in saved["steps"]]
+                self.staged = list(saved.get("staged", self.found))  # An earlier release did not say.
             except (ValueError, LookupError, TypeError):
                 raise BiosRefusedError(
                     f"{self.file} is damaged. It holds the BIOS settings as found."
@@ -48,6 +50,11 @@ class Journal:
             self.steps.append(first)
             self._save()
 
+    def stage(self, names: list[str]) -> None:
+        if names != self.staged:
+            self.staged = names
+            self._save()
+
     def forget_last(self) -> None:
         self.steps.pop()
         if self.steps:
@@ -59,7 +66,7 @@ class Journal:
         self.file.parent.mkdir(parents=True, exist_ok=True)
         draft = self.file.with_suffix(".partial")
         with draft.open("w", encoding="utf-8") as file:
-            json.dump({"serial": self.serial, "steps": self.steps}, file, indent=1)
+            json.dump({"serial": self.serial, "steps": self.steps, "staged": self.staged}, file, indent=1)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(self.file)
@@ -103,21 +110,21 @@ class BiosController:
     def _settled(self) -> Attributes:
         """The current values, once nothing is pending."""
         now = self.firmware.read()
-        if foreign := {name: value for name, value in now.pending.items() if name not in self.journal.found}:
+        if foreign := {name: value for name, value in now.pending.items() if name not in self.journal.staged}:
             raise BiosRefusedError(
                 f"somebody has left {listed(foreign)} pending, which the next boot would apply. "
                 "Apply or clear it at the BMC."
             )
-        if not now.pending:
-            return now.current
         # An interrupted run's change may be under way, so it is seen through rather than taken back.
         self._report(now.pending, now.current)
         if self.check_mode:
             return now.current | now.pending
-        with suppress(BiosRefusedError):
-            self.firmware.apply(now.pending)
-        if (now := self.firmware.read()).pending:
-            raise BiosRefusedError(f"{listed(now.pending)} stays pending. Clear it at the BMC.")
+        if now.pending:
+            with suppress(BiosRefusedError):
+                self.firmware.apply(now.pending)
+            if (now := self.firmware.read()).pending:
+                raise BiosRefusedError(f"{listed(now.pending)} stays pending. Clear it at the BMC.")
+        self.journal.stage([])
         return now.current
 
     def _fulfil(self, wishes: Wishes, current: Attributes) -> Attributes:
@@ -136,7 +143,9 @@ class BiosController:
         self._report(wanted, current)
         if self.check_mode or not wanted:
             return current | wanted
+        self.journal.stage([*wanted])
         self.firmware.change(wanted)
+        self.journal.stage([])
         return self.firmware.read().current
 
     def _report(self, wanted: Attributes, current: Attributes) -> None:
