@@ -6,7 +6,8 @@ Map onEachGroup(Closure work) {
     Map results = [:]
     Map branches = [:]
     List known = env.PATCHLAB_GROUPS.tokenize(' ')
-    for (String each in (params.HOST_GROUPS ?: env.PATCHLAB_GROUPS).tokenize(' ,')) {
+    List chosen = (params.HOST_GROUPS ?: '').tokenize(' ,') ?: known
+    for (String each in chosen) {
         String group = each
         if (!known.contains(group)) {
             error("There is no host group ${group}. The groups are: ${env.PATCHLAB_GROUPS}")
@@ -68,13 +69,13 @@ Map measure(String study) {
         // UNTIL counts from the build's start, or a run that starts or resumes late would take a whole day more.
         // -u makes plain calendar sums, since a change to summer time skips some local times.
         // A run that outlived its agent's connection still holds the lock.
-        inLab('Run', [0], '''
+        inLab('Run', [0, 4], '''
             started=$((STARTED_MS / 1000))
             day=$(date -d "@$started" +%F)
             clock=$(date -d "@$started" +%H%M)
             [ "$(date -u -d "$day ${UNTIL:-}" +%H%M)" -gt "$clock" ] || day=$(date -u -d "$day tomorrow" +%F)
             flock "$OUT.lock" patchlab run --or-resume --out="$OUT" --inventory="$PATCHLAB_INVENTORY" \
-                --limit="$GROUP" ${ROUNDS:+"--rounds=$ROUNDS"} ${UNTIL:+"--until=$day $UNTIL"} -- "$STUDY" || [ $? = 4 ]''')
+                --limit="$GROUP" ${ROUNDS:+"--rounds=$ROUNDS"} ${UNTIL:+"--until=$day $UNTIL"} -- "$STUDY"''')
         inLab('Sign', [0], '[ -z "${PATCHLAB_SIGNING_KEY:-}" ] || patchlab sign "$OUT"')
     }
     return [outcome: 'passed', text: '']

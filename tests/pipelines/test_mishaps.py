@@ -64,3 +64,13 @@ def test_until_counts_from_the_builds_start_on_the_agents_clock(build, stubbed, 
     began = datetime.fromisoformat(began).timestamp()
     done = build("study", settings=stubbed | {"TZ": zone}, began=began, HOST_GROUPS="rack_a", UNTIL=until)
     assert f"--until={ends} " in done.log
+
+
+def test_blank_parameters(build, stubbed):
+    assert build("study", settings=stubbed, HOST_GROUPS=" ").outcome == "passed"
+    assert "IMAGES is empty" in build("images", settings=stubbed, IMAGES=" ").sent["mail"]["body"]
+
+
+def test_a_run_that_fails_is_told_with_its_own_status(build, stubbed, tmp_path):
+    (tmp_path / "patchlab").write_text(STUB.replace("run) exit 4", "run) exit 2"))
+    assert "exit status 2" in build("study", settings=stubbed, HOST_GROUPS="rack_a").sent["mail"]["body"]
