@@ -98,9 +98,7 @@ def _refused_for_good(cause: str) -> Ruling:
 
 
 def _other_hosts(followed: set[str], measured: set[str]) -> Iterator[str]:
-    advice = (
-        "Give `accept` the archives of all hosts together, or `discover` the same -i and --limit as `run`."
-    )
+    advice = "Give `accept` the archives of all hosts together, or take those hosts out of the inventory."
     if absent := sorted(followed - measured):
         yield f"stale: no archive is from: {', '.join(absent)}. {advice}"
     if strangers := sorted(measured - followed):

@@ -54,18 +54,17 @@ def discover(settings: Settings, limit: str | None, now: datetime, say: Callable
         found, inventory = look.found, load_inventory(settings.inventory, limit)
         whole = load_inventory(settings.inventory) if limit else inventory
         # Groups of hosts that share a folder look one after another, and what is pending is for them all.
-        others = set(_labels(whole)) - set(_labels(inventory))
+        # An update may appear between two looks, so even a group that found nothing has to try it.
+        others = state.ever_followed.intersection(_labels(whole)) - set(_labels(inventory))
         if settings.windows:
             look.at_feed(settings.windows, now)
         else:
-            look.at_repositories(
-                inventory, own_study.arms[own_study.baseline].image, others & state.ever_followed
-            )
+            look.at_repositories(inventory, own_study.arms[own_study.baseline].image, others)
         changed = look.pin() if found.pending or found.accepted != state.accepted else {}
         if not found.missing:
             for name, patch in changed.items():
                 catalogue.save(name, patch)
-            followed = {*_labels(inventory), *(others.intersection(state.hosts) if state.pending else [])}
+            followed = {*_labels(inventory), *others}
             state.hosts = [label for label in _labels(whole) if label in followed]
             state.accepted, state.pending, state.checked = found.accepted, found.pending, now
             update_state.save(state)
@@ -116,7 +115,8 @@ class _Look:
 
     def at_feed(self, windows: Windows, now: datetime) -> None:
         found, entries, (build, ubr) = self.found, self.entries, windows.build
-        # Old documents are revised all the time, which must not make their months new.
+        own = [name for name in found.accepted + found.pending if entries[name].build == build]
+        self._drop([name for name in own if 0 < (entries[name].ubr or 0) <= ubr])
         reached = max([ubr, *(entries[name].ubr or 0 for name in found.accepted + found.pending[:1])])
         fresh = {}
         for update in self._cumulative(windows, now, reached):
@@ -189,7 +189,12 @@ class _Look:
                 f"Once that holds for {name_some(sorted(other_hosts))} too, run `discover` without --limit."
             )
             found.notes.append(f"{cause}. {advice}")
-        elif gone:
+        else:
+            self._drop(gone)
+
+    def _drop(self, gone: list[str]) -> None:
+        found, needed = self.found, self._needed()
+        if gone:
             found.notes.append(
                 f"The hosts have these or newer by themselves, so no arm applies them: {', '.join(gone)}."
             )

@@ -116,6 +116,8 @@ def cumulative_updates(
         for each in _read(_Listing, f"{windows.feed}/updates").value
         if (each.month or date.min) >= due.replace(day=1) or each.CurrentReleaseDate.date() >= revised
     ]
+    last_month_seen = min(due, last_patch_tuesday(checked or now).date()).replace(day=1)
+    recent: list[int] = []
     found: dict[int, Cumulative] = {}
     unplaced: dict[str, str] = {}
     replaced = []
@@ -129,6 +131,7 @@ def cumulative_updates(
         updates, others = _updates(document, each.ID, released, windows)
         if released in (None, due):  # This month's update holds all those of earlier months.
             unplaced |= dict.fromkeys(others, each.ID)
+        recent += [update.ubr for update in updates if (each.month or date.min) >= last_month_seen]
         for update in updates:
             earlier = found.get(update.ubr)
             if update.released and checked and earlier and (earlier.released or date.min) >= checked.date():
@@ -140,7 +143,8 @@ def cumulative_updates(
             is_published |= bool(updates)
     if not is_published:
         raise LabError(_why_nothing(windows, due, now, products))
-    return [found[ubr] for ubr in sorted(found)], unplaced, replaced
+    # Older documents are revised all the time, which must not make their months new.
+    return [found[ubr] for ubr in sorted(found) if ubr >= min(recent)], unplaced, replaced
 
 
 def _read(kind: type[P], url: str) -> P:

@@ -55,7 +55,7 @@ def test_one_group_drops_nothing_that_another_in_the_folder_may_need(debian, rep
     debian.hosts["two"] = debian.hosts["one"].copy()
     repository.publish(package("aa", "2"))
     accept_all(debian)
-    for group in ("two", "one"):  # An idle night, after which only the last is listed as followed.
+    for group in ("two", "one"):  # An idle night.
         debian.command("discover", "--limit", group)
     debian.hosts["one"]["aa"] = "3"
     found = debian.ask("discover", "--limit", "one")

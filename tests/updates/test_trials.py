@@ -57,6 +57,16 @@ def test_every_host_that_discover_followed_must_have_been_measured(pending, grou
 
 
 @slow
+def test_a_group_that_looked_before_the_update_came_must_try_it_too(debian, repository):
+    debian.hosts["two"] = debian.hosts["one"].copy()
+    repository.publish(package("aa", "1"))
+    debian.command("discover", "--limit", "two")
+    repository.publish(package("aa", "2"))
+    debian.command("discover", "--limit", "one")
+    assert "no archive is from: two" in objections(debian, debian.run("one", "--limit", "one"), status=4)
+
+
+@slow
 def test_a_host_that_has_left_the_inventory_is_no_longer_waited_for(pending):
     pending.hosts = {"two": pending.hosts["one"]}
     pending.command("discover")

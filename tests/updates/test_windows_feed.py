@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from patchlab.errors import LabError
-from patchlab.patches import cache, catalogue
+from patchlab.patches import cache, catalogue, update_state
 from patchlab.updates import settings
 from patchlab.updates.discovery import discover
 from patchlab.updates.msrc import last_patch_tuesday
@@ -240,3 +240,24 @@ def test_bisect_finds_the_month_and_accepting_keeps_only_the_last(lab, feed):
     lab.command("accept", "run", "--reason", "The fix matters more")
     assert lab.state.accepted == [JANUARY]
     assert look("2026-01-15T04:00").status == "nothing-new"
+
+
+def test_withholding_the_first_update_brings_back_no_earlier_month(lab, feed):
+    put(DECEMBER)
+    look("2025-12-10T04:00")
+    lab.configure(withhold=DECEMBER)
+    look("2025-12-11T04:00")
+    feed.publish("2025-Nov", "2025-12-15", fix(9000011, 1100))
+    assert look("2025-12-16T04:00").status == "nothing-new"
+
+
+def test_what_a_rebuilt_image_holds_is_no_longer_applied(lab, feed):
+    put(DECEMBER, JANUARY)
+    look("2025-12-10T04:00")
+    state = update_state.load()
+    update_state.save(state.model_copy(update={"accepted": state.pending, "pending": []}))
+    feed.publish("2026-Jan", "2026-01-13", fix(9000101, 1300))
+    assert look("2026-01-14T04:00").accepted == [DECEMBER]
+    lab.configure(windows=lab.settings["windows"] | {"build": "14393.1200"})
+    found = look("2026-01-15T04:00")
+    assert (found.accepted, found.pending, DECEMBER in found.notes[0]) == ([], [JANUARY], True)
