@@ -4,14 +4,38 @@ import re
 
 # A here-document, an escaped character, a quotation or a comment.
 _NOT_CODE = re.compile(
-    r"""<<-?\s*['"]?(\w+)\b.*?^\s*\1$|\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*|\(\([^\n]*?\)\)""",
+    r"""<<-?[ \t]*['"]?([A-Za-z]\w*)\b.*?(?:^\t*\1$|\Z)|\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*""",
     re.DOTALL | re.MULTILINE,
 )
-_CONDITION = re.compile(r"\b(?:if|elif|while|until)\s|(?:^|\s)(?:test|\[\[?)\s[^&]*&&[^&]*$")
+_INNERMOST = re.compile(r"([({])([^(){}]*)[)}]")
+_DEEPEST = 10
+_START = r"\s*(?:(?:then|else|do|!)\s+)*"
+_CONDITION = re.compile(rf"{_START}(?:if|elif|while|until)\s")
+_TEST = re.compile(rf"{_START}(?:test|\[\[?)\s|.*\]\]")
 
 
 def overlooks_failure(line: str) -> bool:
-    """As in `./bench && echo ok; rm out`. A step that tests a condition, or has an `||`, means to go on."""
+    """As in `./bench && echo ok; rm out`."""
+    followed: list[str] = []
+
+    def last_step(code: str) -> str:
+        steps = [step for step in re.split(r"[;\n]", code) if step.strip() not in ("", "fi", "esac")]
+        followed.extend(steps[:-1])
+        return "".join(steps[-1:])
+
+    def as_one_step(group: re.Match[str]) -> str:
+        """A subshell or a function fails as one command does, and plain braces do not."""
+        return "a&&b" if _goes_on(last_step(group[2])) and group[1] == "{" else "a"
+
     code = re.sub(r"(&&|\|)\s+", r"\1", _NOT_CODE.sub(" ", line))
-    steps = [step for step in re.split(r"[;\n]", code) if step.strip() not in ("", "fi", "}", ")", "esac")]
-    return any("&&" in step and "||" not in step and not _CONDITION.search(step) for step in steps[:-1])
+    code = re.sub(r"\(\)\s*\{", "(", code)
+    for _ in range(_DEEPEST):
+        code = _INNERMOST.sub(as_one_step, code)
+    last_step(code)
+    return any(map(_goes_on, followed))
+
+
+def _goes_on(step: str) -> bool:
+    """After a failure that was not meant. A test is meant to fail, and `||` says what follows."""
+    *earlier, last = step.split("&&")
+    return not (_CONDITION.match(step) or "||" in last or all(map(_TEST.match, earlier)))

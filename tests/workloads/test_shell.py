@@ -10,16 +10,14 @@ from patchlab.platforms import DEBIAN
 from patchlab.workloads.shell import overlooks_failure
 
 STEPS = [
-    "STEP",
-    "STEP && true",
-    "true &&\n  STEP && true",
-    "STEP | cat",
-    "{ STEP && true; }",
-    "STEP # a && b",
+    *("STEP", "STEP | cat", "STEP # a && b", "STEP && true", "true &&\n  STEP && true"),
+    *("STEP test && true", "STEP --until 5 && true", "STEP && { false || true; } | cat"),
+    *("{ STEP && true; }", "(STEP && true)", "(STEP && true; true)", "x=$(STEP && pwd)"),
+    "f() { STEP && true; }; f",
 ]
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(derandomize=True, deadline=None, max_examples=200)
 @given(st.lists(st.sampled_from(STEPS), min_size=1, max_size=3))
 def test_a_line_is_refused_if_and_only_if_bash_hides_a_failure(steps):
     def line(failing):
@@ -34,6 +32,7 @@ def test_a_line_is_refused_if_and_only_if_bash_hides_a_failure(steps):
     [
         "cd build && make || exit; make test",
         "[ -f out ] && rm out; ./bench",
+        "[[ -f a && -f b && -f c ]] && rm a; ./bench",
         "if a && b; then c; fi; d",
         "if a; then b && c; fi",
         "awk 'a && b; c' in; ./bench",
