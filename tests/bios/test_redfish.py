@@ -128,6 +128,17 @@ def test_somebody_elses_pending_value_is_never_applied(serve, ask):
     assert not bmc.writes
 
 
+def test_a_change_that_failed_and_was_taken_back_is_no_longer_ours(serve, ask):
+    bmc = serve(machine := dell())
+    machine.faults.add("fails its job")
+    with pytest.raises(BiosRefusedError, match="ended as"):
+        ask(bmc, {"smt": False})
+    machine.faults.clear()
+    machine.stage({"LogicalProc": "Disabled"})
+    with pytest.raises(BiosRefusedError, match="left LogicalProc=Disabled pending"):
+        ask(bmc, {"turbo": True})
+
+
 def test_an_attribute_that_was_once_set_is_not_ours_for_ever(serve, ask):
     ask(bmc := serve(machine := dell()), {"smt": False})
     machine.stage({"LogicalProc": "Enabled"})

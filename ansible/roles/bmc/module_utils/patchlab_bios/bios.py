@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from . import profile, vendors
-from .bmc import Access, Attributes, BiosRefusedError, BusyError, Json, listed
+from .bmc import Access, Attributes, BiosError, BiosRefusedError, BusyError, Json, listed
 from .firmware import Firmware
 from .racadm import Racadm
 from .redfish import Redfish
@@ -144,7 +144,12 @@ class BiosController:
         if self.check_mode or not wanted:
             return current | wanted
         self.journal.stage([*wanted])
-        self.firmware.change(wanted)
+        try:
+            self.firmware.change(wanted)
+        except BiosError:
+            with suppress(BiosError):  # What could not be taken back is still ours.
+                self.journal.stage([name for name in self.firmware.bmc.read().pending if name in wanted])
+            raise
         self.journal.stage([])
         return self.firmware.read().current
 
