@@ -104,19 +104,19 @@ def last_patch_tuesday(now: datetime) -> datetime:
 def cumulative_updates(
     windows: Windows, checked: datetime | None, now: datetime
 ) -> tuple[list[Cumulative], dict[str, str], list[Cumulative]]:
-    """From the last Patch Tuesday on, and from any document revised since `checked`. Oldest first.
+    """From the month of the look at `checked` on, and from any document revised since. Oldest first.
 
     Also the current security updates for which the feed gives no revision, each with its document.
     And what each month since `checked` names, where that is only a later month's update.
     """
     due = last_patch_tuesday(now).date()
     revised = checked.date() - _OVERLAP if checked else date.max
+    last_month_seen = min(due, last_patch_tuesday(checked or now).date()).replace(day=1)
     listed = [
         each
         for each in _read(_Listing, f"{windows.feed}/updates").value
-        if (each.month or date.min) >= due.replace(day=1) or each.CurrentReleaseDate.date() >= revised
+        if (each.month or date.min) >= last_month_seen or each.CurrentReleaseDate.date() >= revised
     ]
-    last_month_seen = min(due, last_patch_tuesday(checked or now).date()).replace(day=1)
     recent: list[int] = []
     found: dict[int, Cumulative] = {}
     unplaced: dict[str, str] = {}

@@ -261,3 +261,11 @@ def test_what_a_rebuilt_image_holds_is_no_longer_applied(lab, feed):
     lab.configure(windows=lab.settings["windows"] | {"build": "14393.1200"})
     found = look("2026-01-15T04:00")
     assert (found.accepted, found.pending, DECEMBER in found.notes[0]) == ([], [JANUARY], True)
+
+
+def test_an_urgent_update_in_an_old_document_is_found_after_the_next_tuesday(feed):
+    put(DECEMBER, URGENT, JANUARY)
+    look("2025-12-31T04:00")
+    feed.publish("2025-Nov", "2026-01-02", *[fix(9000011, 1100)] * 2, fix(9000102, 1210))
+    feed.publish("2026-Jan", "2026-01-13", fix(9000101, 1300))
+    assert look("2026-01-14T04:00").pending == [DECEMBER, URGENT, JANUARY]
