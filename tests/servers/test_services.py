@@ -76,7 +76,7 @@ def test_a_server_that_is_killed_in_mid_cell_spoils_it_and_leaves_no_process(ben
 )
 def test_a_server_that_stops_answering_spoils_the_cell(bench, workload, stuck):
     job = bench.job(workload := workload | {"runtime": "5s"})
-    job.argv = ["sh", "-c", f"(sleep 3.5; kill -STOP {stuck}) & exec sh job.sh run"]
+    job.argv = ["sh", "-c", f"(sleep 3; kill -STOP {stuck}) & exec sh job.sh run"]
     job.server.stop = ["sh", "-c", f"kill -CONT {stuck}; exec sh job.sh stop"]
     bench.run(job)
     with pytest.raises(InputError, match="the server stopped answering"):
