@@ -115,7 +115,7 @@ def _check_role_variables(listing: Listing, name: str, variables: Mapping[str, o
     """Ansible would find these out only on the host, or never. What a template gives is not known here."""
     stated = {key: value for key, value in variables.items() if "{{" not in str(value)}
     words = stated.get(key := "arm_host_kernel_arguments", [])
-    if not isinstance(words, list) or any(re.match(r"\d(?!\w*\.[A-Za-z])", str(word)) for word in words):
+    if not isinstance(words, list) or any(re.match(r"\d(?![\w-]*\.[A-Za-z])", str(word)) for word in words):
         advice = "Write a list, and quote a word that has a comma: [tsc=reliable, 'isolcpus=0,1']."
         raise listing.mistake(name, [key], "this is not a list of kernel arguments", advice)
     for key, unit in (("power_guest_cpus", "CPUs"), ("power_guest_memory", "MiB")):

@@ -8,10 +8,11 @@ _NOT_CODE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _INNERMOST = re.compile(r"([({])([^(){}]*)[)}]")
+_BRACKETED_TEST = re.compile(r"\(\([^()]*\)\)|\[\[[^\[\]]*\]\]")
 _DEEPEST = 10
 _START = r"\s*(?:(?:then|else|do|!)\s+)*"
 _CONDITION = re.compile(rf"{_START}(?:if|elif|while|until)\s")
-_TEST = re.compile(rf"{_START}(?:test|\[\[?)\s|.*\]\]")
+_TEST = re.compile(rf"{_START}(?:test|\[\[?)\s")
 
 
 def overlooks_failure(line: str) -> bool:
@@ -28,7 +29,7 @@ def overlooks_failure(line: str) -> bool:
         return "a&&b" if _goes_on(last_step(group[2])) and group[1] == "{" else "a"
 
     code = re.sub(r"(&&|\|)\s+", r"\1", _NOT_CODE.sub(" ", line))
-    code = re.sub(r"\(\)\s*\{", "(", code)
+    code = re.sub(r"\(\)\s*\{", "(", _BRACKETED_TEST.sub("test a", code))
     for _ in range(_DEEPEST):
         code = _INNERMOST.sub(as_one_step, code)
     last_step(code)

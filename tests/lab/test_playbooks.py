@@ -155,7 +155,7 @@ def test_a_secret_is_hidden_however_it_is_quoted(played, tmp_path):
         assert_hidden(failure, log)
 
 
-@pytest.mark.parametrize("password", ["X{{k9zA}}7", "X{{k9zA k9zB"])
+@pytest.mark.parametrize("password", ["X{{k9zA}}7", "X{{ k9zA }}7", "X{{k9zA k9zB"])
 def test_a_secret_is_hidden_that_looks_like_a_template(played, tmp_path, password):
     failure, log = played({"fail": {"msg": "{{ login }}"}}, inventory=lab_with(tmp_path, {"login": password}))
     assert "<login>" in log

@@ -278,6 +278,7 @@ def test_a_step_that_fails_ends_powershell_too(bench, tool, line, status):
         ("1.1 GB/s\n910 MB/s", r"([\d.]+) .B/s", {"G", "M"}),
         ("lat (usec): avg=950\nlat (msec): avg=1.2", r"lat \(.sec\): avg=(\S+)", {"us", "ms"}),
         ("lat (usec):\n 99th=950\nlat (msec):\n 99th=2", r"lat .*\n 99th=(\d+)", {"us", "ms"}),
+        ("bw (KiB/s)\n iops=9\nbw (MiB/s)\n iops=8", r"\s+iops=(\d+)", {""}),
         ("bw (  KiB/s): avg=950000\nbw (  MiB/s): avg=1150", r"avg=(\S+)", {"Ki", "Mi"}),
         ("1 second\n2 seconds\n3 tests\n4 mixed\n5 Passed", r"^(\d)", {""}),
     ],

@@ -33,6 +33,7 @@ def test_a_line_is_refused_if_and_only_if_bash_hides_a_failure(steps):
         "cd build && make || exit; make test",
         "[ -f out ] && rm out; ./bench",
         "[[ -f a && -f b && -f c ]] && rm a; ./bench",
+        "((n > 2)) && sync; ./bench",
         "if a && b; then c; fi; d",
         "if a; then b && c; fi",
         "awk 'a && b; c' in; ./bench",

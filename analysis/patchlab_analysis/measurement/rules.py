@@ -50,7 +50,7 @@ def by_rule(rule: FigureRule, file: Path) -> Reading:
 def _scale(match: re.Match[str]) -> str:
     if after := _SCALE.match(match.string, match.end(1)):
         return after[1]
-    line = match.string.rfind("\n", 0, match.start()) + 1
+    line = match.string.rfind("\n", 0, match.end() - len(match[0].lstrip())) + 1
     return "".join(_SCALE_BEFORE.findall(match.string, line, match.start(1))[-1:])
 
 

@@ -114,7 +114,7 @@ def _opened(value: Any, read: Callable[[Any], Any]) -> Any:
         return read(value)
     with suppress(AnsibleError):
         # A password with braces passes for a broken template, of which the error quotes a word.
-        if not re.search(r"\{\{ .* \}\}", text := str(value)):
+        if not re.search(r"(?<![^\W_])\{\{ .* \}\}", text := str(value)):
             return [text, *re.findall(r"\w+", text)]
     return None
 
