@@ -13,7 +13,7 @@ from patchlab.commands._options import archive_argument, json_option
 def _key_file(context: click.Context, option: click.Parameter, typed: str) -> Path:
     """click's own message would quote a key that was given in place of its path."""
     if not os.path.isfile(typed):  # noqa: PTH113 (Path raises for a name that is too long)
-        raise click.BadParameter("there is no such file. Give the path of the key, not the key itself.")
+        raise click.BadParameter("that file does not exist. Give the path of the key, not the key itself.")
     return Path(typed)
 
 

@@ -288,11 +288,5 @@ def test_a_roles_variable_is_checked_before_any_host_is_touched(tmp_path, line, 
 
 
 def test_a_kernel_argument_may_begin_with_a_digit(pair):
-    assert (
-        len(
-            pair(
-                SERVER | {"arm_host_kernel_arguments": ["8250.nr_uarts=4", "3w-9xxx.use_msi=1"]}, LOCAL
-            ).hosts
-        )
-        == 2
-    )
+    words = ["8250.nr_uarts=4", "3w-9xxx.use_msi=1"]
+    assert len(pair(SERVER | {"arm_host_kernel_arguments": words}, LOCAL).hosts) == 2
