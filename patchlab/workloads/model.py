@@ -31,14 +31,14 @@ def _of_its_kind(value: object) -> object:
         return value
     if not isinstance(value, dict):
         raise ValueError("a workload is a mapping, such as {pattern: random, block_size: 4k}")
-    kind = _kind(value)
+    kind = _kind(value).lower()
     if kind not in KINDS:
         raise _error_at("kind", f"{kind!r} is no kind of workload. {suggest(kind, KINDS)}")
     if "kind" not in value:
         for key in value.keys() & {"test", "file", "command"}:
             fitting = " or ".join(name for name, model in KINDS.items() if key in model.model_fields)
             raise _error_at(key, f"`{key}` needs a `kind` beside it: {fitting}")
-    return KINDS[kind].model_validate(value)
+    return KINDS[kind].model_validate(value | {"kind": kind})
 
 
 def _error_at(key: str, message: str) -> ValidationError:

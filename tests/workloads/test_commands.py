@@ -286,3 +286,7 @@ def test_a_step_that_fails_ends_powershell_too(bench, tool, line, status):
 def test_the_scale_that_a_rule_leaves_out_is_kept(bench, printed, regex, scales):
     rule = {"regex": regex, "match": "mean"}
     assert bench.measure(command(["printf", "%s", printed], figure=rule)).scales == {"score": scales}
+
+
+def test_the_kind_may_be_typed_in_capitals(bench):
+    assert bench.job("{kind: Command, command: sync}").argv == ["sh", "-c", "sync"]
