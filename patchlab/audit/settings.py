@@ -31,7 +31,8 @@ _ESTIMATES_AND_WORDING = re.compile(
     r"|record (left_out .* reason|claims .* published|hosts .* reached_by .*)"
 )
 _FORCED = "spectre_v2=on"  # What 97f959b planned for `spectre_v2: on`.
-# What earlier jobs lacked or had otherwise: the seeds of bursts, wrk's share of the clients, sockperf's port.
+# What earlier jobs lacked or had otherwise: the seeds of bursts, wrk's share of the clients, sockperf's port,
+# and the check for a stuck server.
 _MENDED = re.compile(
     r"(?m)^(randseed=\d+|  while .* % threads.*\n  ulimit -n .*|unread\(\) .*\nanswered\(\) .*)\n"
     r"| --uc-reuseaddr|; answered(?= ;;)"

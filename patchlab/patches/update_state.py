@@ -55,7 +55,7 @@ class UpdateState(BaseModel):
     pending: list[str] = []
     checked: datetime | None = None  # When `discover` last saw all that there was.
     history: list[Acceptance] = []
-    hosts: list[str] = []  # Those that `discover` followed for the pending updates.
+    hosts: list[str] = []  # Those that `discover` follows. All must try the pending updates.
     indexes: dict[str, datetime] = {}  # By repository, the date of the last that `discover` saw.
     trials: list[TrialRecord] = []  # In the order in which they began.
 

@@ -41,7 +41,7 @@ class Unpublished(BaseModel):
     """What only the controller knows of a run. It is kept in the cache, and a run can go on without it."""
 
     addresses: dict[str, str] = {}
-    wiring: dict[str, str] = {}  # By host, a digest of the variables that the archive leaves out.
+    wiring: dict[str, str] = {}  # By host, a digest of its meter and its MAC address.
     archive: Path | None = None
     salt: str = ""  # For the digests of kernel arguments.
 

@@ -193,16 +193,17 @@ class _Look:
             self._drop(gone)
 
     def _drop(self, gone: list[str]) -> None:
+        if not gone:
+            return
         found, needed = self.found, self._needed()
-        if gone:
-            found.notes.append(
-                f"The hosts have these or newer by themselves, so no arm applies them: {', '.join(gone)}."
-            )
-            found.accepted = [name for name in found.accepted if name not in gone]
-            found.pending = [name for name in found.pending if name not in gone]
-            for name, patch in needed.items():
-                requires = [each for each in patch.requires if each not in gone]
-                self.entries[name] = patch.model_copy(update={"requires": requires})
+        found.notes.append(
+            f"The hosts have these or newer by themselves, so no arm applies them: {', '.join(gone)}."
+        )
+        found.accepted = [name for name in found.accepted if name not in gone]
+        found.pending = [name for name in found.pending if name not in gone]
+        for name, patch in needed.items():
+            requires = [each for each in patch.requires if each not in gone]
+            self.entries[name] = patch.model_copy(update={"requires": requires})
 
     def _drop_needless(self, hosts: installed.Installed, other_hosts: set[str]) -> None:
         found = self.found

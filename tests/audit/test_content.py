@@ -104,14 +104,18 @@ def test_an_archive_whose_shell_went_on_after_a_failed_step_verifies(tmp_path, m
 
 
 @pytest.mark.parametrize(
-    ("name", "correction"), [("time_s", corrections.NAMES_OF_TIMES), ("wall_s", corrections.TIMED_TASKS)]
+    ("name", "correction", "reason"),
+    [
+        ("time_s", corrections.NAMES_OF_TIMES, "time_s names a time"),
+        ("wall_s", corrections.TIMED_TASKS, "wall_s names a task and a unit of time"),
+    ],
 )
-def test_an_archive_whose_release_overlooked_a_times_name(tmp_path, monkeypatch, name, correction):
+def test_an_archive_whose_release_overlooked_a_times_name(tmp_path, monkeypatch, name, correction, reason):
     with monkeypatch.context() as earlier:
         earlier.setattr(direction, "assume", lambda *_: ("higher", "clear_throughput names a rate"))
         earlier.setattr(versions, "planner", lambda: "sha256:0")
         archive = run(tmp_path, figure=lab.SCORE["figure"] | {"name": name})
-    assert_invalid_once_corrected(archive, correction, f"{name} names a t")
+    assert_invalid_once_corrected(archive, correction, reason)
 
 
 def test_an_archive_of_the_release_whose_reader_has_been_mended(tmp_path):

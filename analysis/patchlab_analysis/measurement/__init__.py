@@ -43,7 +43,7 @@ def measure(cell: CellRecord, folder: Path) -> Result:
 
 
 def _read(cell: CellRecord, outcome: JobOutcome, folder: Path) -> Result:
-    asked, (run, *_) = outcome.asked, outcome.runs
+    asked = outcome.asked
     if asked.reader == "storage":
         return storage_result(outcome, folder)
     file = _output(outcome, folder, asked.printed)
@@ -51,12 +51,14 @@ def _read(cell: CellRecord, outcome: JobOutcome, folder: Path) -> Result:
         found = _by_reader(outcome, file)
         return replace(found, tool=cell.tool, parameters=asked.parameters or found.parameters)
     result = Result(cell.workload, cell.tool, None, str(file), {}, cell.metric, asked.parameters)
-    return _with_figure(
-        result, cell.metric, FurtherFigure(better=cell.better, rule=asked.rule), file, run.seconds
-    )
+    deciding = FurtherFigure(better=cell.better, rule=asked.rule, printed=asked.printed)
+    return _with_figure(result, cell.metric, deciding, outcome, folder)
 
 
-def _with_figure(result: Result, name: str, asked: FurtherFigure, file: Path, seconds: float) -> Result:
+def _with_figure(
+    result: Result, name: str, asked: FurtherFigure, outcome: JobOutcome, folder: Path
+) -> Result:
+    file, seconds = _output(outcome, folder, asked.printed), outcome.runs[0].seconds
     value, scales = by_rule(asked.rule, file) if asked.rule else (seconds, frozenset[str]())
     figure = Figure(value, asked.rule.unit if asked.rule else "s", asked.better)
     return replace(result, figures=result.figures | {name: figure}, scales=result.scales | {name: scales})
@@ -71,13 +73,10 @@ def _with_further(result: Result, outcome: JobOutcome, folder: Path) -> Result:
     """They decide nothing, so one that cannot be found spoils nothing."""
     for name, each in outcome.asked.further.items():
         try:
-            result = _with_figure(
-                result, name, each, _output(outcome, folder, each.printed), outcome.runs[0].seconds
-            )
+            result = _with_figure(result, name, each, outcome, folder)
         except InputError as error:
-            result = replace(
-                result, notes=(*result.notes, f"no {name}: {str(error).replace(f'{folder}/', '')}")
-            )
+            why = str(error).replace(f"{folder}/", "")
+            result = replace(result, notes=(*result.notes, f"no {name}: {why}"))
     return result
 
 

@@ -183,12 +183,12 @@ class Command(BaseWorkload):
 
     def doubts(self) -> list[str]:
         lines = [self.setup, self.command if self._rules[0].timed else None]
+        if not any(isinstance(line, str) and overlooks_failure(line) for line in lines):
+            return []
         return [
             "bash can go on after a failure before `&&` if another step follows, so a crash could pass for "
             "speed. End that step with `|| exit`, or with `|| true` if it may fail."
-            for line in lines
-            if isinstance(line, str) and overlooks_failure(line)
-        ][:1]
+        ]
 
     @property
     def _rules(self) -> list[StatedFigure]:

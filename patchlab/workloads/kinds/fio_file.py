@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar, Literal, Self, cast
+from typing import ClassVar, Literal, Self
 
 from patchlab.config.values import Name, Switch
 from patchlab.workloads.job import Job, Writing
@@ -81,14 +81,15 @@ class FioFile(BaseWorkload):
         copy._phases = places
         return copy
 
-    def loads(self, name: str, tools: Collection[str]) -> list[Load]:
-        cells: list[tuple[str, Scalar, FioFile]]
+    def _cells(self, name: str) -> list[tuple[str, Scalar, Self]]:
+        """Each one's label, its job, and a copy that runs only that."""
         if self._phases:
-            cells = [(f"{name}-{job}", job, self._with({job: at})) for job, at in self._phases.items()]
-        else:
-            cells = [(label, each.job[0] if each.job else None, each) for label, each in self.points(name)]
+            return [(f"{name}-{job}", job, self._with({job: at})) for job, at in self._phases.items()]
+        return [(label, each.job[0] if each.job else None, each) for label, each in self.points(name)]
+
+    def loads(self, name: str, tools: Collection[str]) -> list[Load]:
         loads = []
-        for label, job, each in cells:
+        for label, job, each in self._cells(name):
             stated: dict[str, Scalar] = {"file": self.file, "job": job, "matrix": name}
             by_latency = {section.has(*_NO_LATENCY) for section in each._paced()} == {False}
             metric = self.metric or ("lat_mean_ns" if by_latency else "iops")
@@ -96,8 +97,8 @@ class FioFile(BaseWorkload):
         return loads
 
     def doubts(self) -> list[str]:
-        cells = (cast(FioFile, load.workload) for load in self.loads("", ()))
-        if self.metric or not any(each.has(*_NO_LATENCY) for cell in cells for each in cell._paced()):
+        paced = (section for _, _, cell in self._cells("") for section in cell._paced())
+        if self.metric or not any(section.has(*_NO_LATENCY) for section in paced):
             return []
         return [
             "its rate is limited, so only latency can show a loss, and the job file turns latency off. "
