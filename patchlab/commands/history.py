@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from patchlab.commands._options import FOLDER, PATH, json_option
+from patchlab_analysis.errors import InputError
 
 
 @click.command("history")
@@ -35,9 +36,16 @@ def command(address: str, archives: tuple[Path, ...], out: Path, as_json: bool) 
     checked(FORMATS, out)
     require_ours(out / name for name in ("index.html", "report.css", "index.sqlite"))
     store = Store(address)
+    refused = []
     for archive in archives:
-        name, new = store.add(archive)
-        click.echo(f"Stored {name}" if new else f"{name} was stored already", err=True)
+        try:
+            name, new = store.add(archive)
+        except InputError as error:  # A night's other archives must still reach the store.
+            refused.append(str(error))
+        else:
+            click.echo(f"Stored {name}" if new else f"{name} was stored already", err=True)
+    if refused:
+        raise InputError("\n".join(refused))
     out.mkdir(parents=True, exist_ok=True)
     with exclusive(out, wait=True), index.opened(out / "index.sqlite") as indexed:
         unreadable = indexed.update(store, out)

@@ -76,6 +76,15 @@ def test_an_unfinished_or_damaged_archive_is_not_stored(history, month, tmp_path
     assert not (tmp_path / "store").exists()
 
 
+def test_a_damaged_archive_keeps_no_other_out_of_the_store(history, month, tmp_path):
+    archives = [month(number) for number in range(3)]
+    for damaged in archives[::2]:
+        (damaged / "data/report/report.json").unlink()
+    said = history(tmp_path / "store", *archives, status=2)
+    assert [f"{each}: " in said for each in archives] == [True, False, True]
+    assert [file.name for file in (tmp_path / "store").iterdir()] == ["study-run-1.tar.gz"]
+
+
 def test_a_folder_of_runs_is_a_store_and_each_run_counts_once(history, month, tmp_path):
     whole, edited = month(0), month(1)
     report = edited / "data/report/report.json"
