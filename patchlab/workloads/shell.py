@@ -21,14 +21,27 @@ _WAIT = re.compile(
     rf"(?:^|[;\n&|({{]){_START}(?:time\s+)?wait(?![^\s;&|)])([^;\n&|)<>]*)(\|\|\s*(?:true|:))?"
 )
 _GROWN = re.compile(r"""\b(\w+)(?:\+=|="[^"]*\$\{?\1\b)""")  # A list, as in pids="$pids $!".
+# Where a step begins, `&` is PowerShell's call operator.
+_BACKGROUND = re.compile(r"[^\s;&|<>({=][ \t]*&(?![&>])")
+_ASKS_AFTER = re.compile(r"(?<![\w./-])(?:wait|kill|pkill|killall)(?![\w./=-])")
+
+
+def _code(line: str) -> str:
+    """With a word in place of each quotation. An `@` stays, since it may stand for several words."""
+    return _NOT_CODE.sub(lambda text: "a" + "@" * ("@" in text[0]) if text[0][0] in "'\"" else " ", line)
+
+
+def forgets_background(line: str) -> bool:
+    """As in `./a & ./b`. A `kill` counts as a `wait` does, since it fails if its process has crashed."""
+    code = _BRACKETED_TEST.sub("a", _code(_SHIFT.sub(r"\1", line)))
+    started, named = len(_BACKGROUND.findall(code)), len(re.findall(r"\$\{?!", line))
+    return 0 < named < started or bool(started and not _ASKS_AFTER.search(code))
 
 
 def waits_blindly(line: str) -> bool:
     """As in `./a & ./b & wait`. Without a process, `wait` succeeds. Of several, it tells only of the last."""
-    code = _NOT_CODE.sub(lambda text: "a" + "@" * ("@" in text[0]) if text[0][0] in "'\"" else " ", line)
-    awaited = (
-        re.sub(r"\s\d$|\s-[a-z]\b", "", each) for each, may_fail in _WAIT.findall(code) if not may_fail
-    )
+    waits = _WAIT.findall(_code(line))
+    awaited = (re.sub(r"\s\d$|\s-[a-z]\b", "", each) for each, may_fail in waits if not may_fail)
     several = "|".join([r"[@*]|\$\(", *(rf"\$\{{?{name}\b(?!\[)" for name in _GROWN.findall(line))])
     return any(len(each.split()) != 1 or re.search(several, each) for each in awaited)
 

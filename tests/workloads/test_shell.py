@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from patchlab.platforms import DEBIAN
-from patchlab.workloads.shell import overlooks_failure, waits_blindly
+from patchlab.workloads.shell import forgets_background, overlooks_failure, waits_blindly
 
 STEPS = [
     *("STEP", "STEP | cat", "STEP # a && b", "STEP && true", "true &&\n  STEP && true"),
@@ -90,3 +90,41 @@ def test_waiting_is_refused_if_and_only_if_it_hides_a_failure(line):
 @pytest.mark.parametrize(("line", "count"), [("a & wait", 1), ("a & b; kill $!; wait || true", 0)])
 def test_a_timed_command_may_say_that_its_background_may_fail(bench, line, count):
     assert len(bench.parse({"kind": "command", "command": line}).doubts()) == count
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "false & true",
+        "true & false &",
+        "false >/dev/null 2>&1 & echo 'wait'",
+        "for i in 1 2; do false & done # wait",
+        '"false"& ./wait.sh || true',
+        "(false &); true",
+        "false & true; wait $!",
+        "false & true & true; wait $!",
+        'false & a="$!"; true & b=${!}; wait $a; wait $b',
+        "false & sleep 1; kill $!",
+        "false 2>&1",
+        "false &>/dev/null",
+        "true |& false",
+        "true && false",
+        "echo 'a & b' a\\&b $((1 << 2 & 3)); false",
+        "cat <<END\na & b\nEND\nfalse",
+    ],
+)
+def test_a_background_step_is_refused_if_and_only_if_nothing_would_see_it_fail(line):
+    assert forgets_background(line) == (subprocess.run(DEBIAN.strict_shell(line)).returncode == 0)
+
+
+@pytest.mark.parametrize(
+    ("stated", "count"),
+    [
+        ({"command": "./a & ./b"}, 1),
+        ({"command": "./a & ./b", "figure": {"regex": "(.)"}}, 0),
+        ({"command": "./client", "setup": "./server &"}, 0),
+        ({"command": "& 'C:\\a.exe'; $x = & b\n& c | & d; if ($x) { & e }"}, 0),
+    ],
+)
+def test_only_a_timed_command_must_account_for_its_background(bench, stated, count):
+    assert len(bench.parse({"kind": "command", **stated}).doubts()) == count

@@ -14,7 +14,7 @@ from patchlab.config.values import Name, Strict, Switch
 from patchlab.platforms import System
 from patchlab.workloads.job import Job, Writing
 from patchlab.workloads.kind import BaseWorkload, Duration, Load, Setting, Text, UnsupportedError
-from patchlab.workloads.shell import overlooks_failure, waits_blindly
+from patchlab.workloads.shell import forgets_background, overlooks_failure, waits_blindly
 from patchlab.workloads.storage import LINK
 from patchlab_analysis import direction, readers
 from patchlab_analysis.errors import InputError
@@ -72,6 +72,10 @@ _GOES_ON = (
 _WAITS = (
     "`wait` tells of a failure only if it names one process, so a crash could pass for speed. "
     "Write `./bench & a=$!; ./bench & b=$!; wait $a; wait $b`, or `wait || true` if they may fail."
+)
+_FORGETS = (
+    "nothing waits for a step before `&`, so its time does not count, and a crash could pass for speed. "
+    "For each, write `./a & a=$!`, and later `wait $a`, or `kill $a` if it should end with the rest."
 )
 
 
@@ -190,10 +194,13 @@ class Command(BaseWorkload):
         return [Load(name, self.tool, self, metric, better, {"matrix": name}, writes, assumed=assumed)]
 
     def doubts(self) -> list[str]:
-        lines = [self.setup, self.command if self._rules[0].timed else None]
-        scripts = [line for line in lines if isinstance(line, str)]
-        checks = (overlooks_failure, _GOES_ON), (waits_blindly, _WAITS)
-        return [why for hides, why in checks if any(map(hides, scripts))]
+        timed = self.command if self._rules[0].timed else None
+        checks = (
+            (overlooks_failure, _GOES_ON, [self.setup, timed]),
+            (waits_blindly, _WAITS, [self.setup, timed]),
+            (forgets_background, _FORGETS, [timed]),  # `setup` may leave a server running.
+        )
+        return [why for hides, why, lines in checks if any(isinstance(x, str) and hides(x) for x in lines)]
 
     @property
     def _rules(self) -> list[StatedFigure]:
