@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Container, Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
@@ -106,11 +107,17 @@ def _words(variables: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     inherited = [(name, text) for name, text in os.environ.items() if len(text) >= _DISTINCT]
     for name, text in (*inherited, *given):
         if not _PUBLISHED.fullmatch(name):
-            # A colon parts a user from a password, and also the folders of a PATH, which are no secret.
             parts = re.split(r"[\s=@:/?&,'\"]" if "://" in text else r"[\s=@,'\"]", text)
-            parts += [] if name.endswith("PATH") else [each for part in parts for each in part.split(":")]
+            parts += [each for part in parts for each in _between_colons(part)]
             for part in (text, *(part for part in parts if len(part) >= _DISTINCT)):
                 yield from ((name, spelling) for spelling in _spellings(part))
+
+
+def _between_colons(text: str) -> Iterator[str]:
+    """A colon parts a user from a password, and also the folders of a list, which are no secret."""
+    for before, each in pairwise(["", *text.split(":")]):
+        if not (each.startswith("/") and ("/" in before or before in ("", "."))):
+            yield each
 
 
 def _spellings(word: str) -> set[str]:

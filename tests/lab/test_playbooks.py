@@ -12,6 +12,7 @@ from packaging.version import Version
 
 from patchlab import paths
 from patchlab.playbooks import PLAYBOOKS, environment, play
+from patchlab.private import for_operator
 from patchlab_analysis.records.folder import Archive
 from tests.lab.plans import write_study
 from tests.lab.runs import inventory_of, processes_naming, wait_for
@@ -125,6 +126,9 @@ def test_a_hosts_name_does_not_decide_whether_it_answers(tmp_path, name, address
         ("ssh: connect to host password-vault port 22: Connection refused", True),
         ("Connection timed out during banner exchange", True),
         ("root@password-vault: Permission denied (publickey).", False),
+        ("Idle sessions are timed out.\nroot@password-vault: Permission denied (publickey).", False),
+        ("debug1: connect to address ::1: Network is unreachable\nHost key verification failed.", False),
+        ("Idle sessions are timed out.\nReceived disconnect: Too many authentication failures", False),
         ("ssh: Could not resolve hostname password-vault: Name or service not known", False),
         ("command-line: line 0: Bad configuration option: serveraliveintervall", False),
     ],
@@ -270,6 +274,13 @@ def test_a_password_is_hidden_in_a_command_with_a_full_path(played, tmp_path):
     failure, log = played({"fail": {"msg": "wrong: {{ pause.split(':')[1] }}"}}, inventory=lab)
     assert failure.reason == "wrong: <pause>"
     assert_hidden(failure, log)
+
+
+@pytest.mark.parametrize("password", ["k9z-secret", "/k9z-secret"])
+def test_a_variables_value_and_not_its_name_shows_a_list_of_folders(monkeypatch, password):
+    monkeypatch.setenv("BACKUP_PATH", f"backup:{password}@nas:/srv")
+    monkeypatch.setenv("XDG_DATA_DIRS", "/usr/local/share:/usr/share")
+    assert for_operator(f"{password} in /usr/share/a", {}) == "<BACKUP_PATH> in /usr/share/a"
 
 
 @pytest.mark.parametrize("first", ["", "~/bin:"])

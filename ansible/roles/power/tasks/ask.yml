@@ -19,7 +19,11 @@
     # Any other lost connection may be a wrong login or setting. sudo, too, can have "timed out waiting".
     power_silence: >-
       (?i)timed out(?! waiting)|read timeout|not responding|no route to host|is unreachable|host is down|connection (refused|reset)
+    # A banner, or another of the host's addresses, may speak of silence too. No host's name has these words.
+    power_refusal: (?i)permission denied|host key verification|authentication fail|unable to negotiate
   when:
     - lease_run is not defined and install_image is not defined
     - power_lease.msg is defined
-    - not (power_lease.lost is defined or power_lease.unreachable is defined) or power_lease.msg is not search(power_silence)
+    - >-
+      not (power_lease.lost is defined or power_lease.unreachable is defined)
+      or power_lease.msg is not search(power_silence) or power_lease.msg is search(power_refusal)
