@@ -4,12 +4,13 @@ import random
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from math import ceil, exp, log, log1p, prod, sqrt
+from math import ceil, exp, inf, log, log1p, prod, sqrt
 
 from patchlab.plan.model import Plan
 from patchlab_analysis import stats
 from patchlab_analysis.archive.evidence import design_of
 from patchlab_analysis.comparisons import Analysis
+from patchlab_analysis.report.words import counted
 from patchlab_analysis.stats.estimate import Estimate, Lineup
 from patchlab_analysis.stats.rule import Rule
 
@@ -42,11 +43,20 @@ def rule_of(plan: Plan) -> Rule:
 
 def too_few_rounds(plan: Plan) -> list[str]:
     needed, most = ceil(rule_of(plan).fewest_boots / 2), plan.record.looks[-1]
-    if most >= needed:
-        return []
+    need = f"this study needs {needed} or more."
+    if most < needed:
+        return [f"No change can get a verdict in {counted(most, 'round')}: {need}"]
     return [
-        f"No change can get a verdict in {most} round{'s' * (most > 1)}: this study needs {needed} or more."
+        f"{host}: the budget pays for about {counted(paid, 'round')}, too few for a verdict: {need}"
+        for host in plan.hosts
+        if (paid := _rounds_paid_for(plan, host)) < needed
     ]
+
+
+def _rounds_paid_for(plan: Plan, host: str) -> int:
+    """If no cell retires."""
+    most, last = plan.hosts[host].most, plan.record.looks[-1]
+    return min(int(last * plan.hours / most.hours), last) if plan.hours and most and most.hours else last
 
 
 def noise_in(earlier: Analysis, host: str) -> dict[str, float]:
@@ -63,14 +73,21 @@ def forecast(plan: Plan, host: str, known: Mapping[str, float]) -> Forecast:
     for group in plan.retire_together:
         levels = tuple(sorted(round(_STEPS * log(max(log1p(noise[cell]), 1e-5))) for cell in group))
         groups.setdefault(levels, []).append(sum(jobs[cell].seconds for cell in group if cell in jobs))
-    rounds = seconds = 0.0
+    rounds = hours = longest = 0.0  # The last is of a run that gets this far.
     for number in range(last):
         over = {key: prod(_retired(rule, level)[number] for level in key) ** (arms - 1) for key in groups}
-        rounds += 1 - prod(over[key] ** len(each) for key, each in groups.items())
-        seconds += sum((1 - over[key]) * sum(each) for key, each in groups.items())
-    hours = arms * (rounds * (planned.boot_seconds + planned.conditioning_seconds) + seconds) / 3600
-    cells = [CellForecast(cell, own, cell in known, _detectable(rule, own)) for cell, own in noise.items()]
-    return Forecast(arms * rounds, min(hours, plan.hours or hours), cells)
+        goes_on = 1 - prod(over[key] ** len(each) for key, each in groups.items())
+        measuring = sum((1 - over[key]) * sum(each) for key, each in groups.items())
+        cost = arms * (goes_on * (planned.boot_seconds + planned.conditioning_seconds) + measuring) / 3600
+        longest += goes_on and cost / goes_on
+        if longest > (plan.hours or inf):
+            last = number
+            break
+        rounds, hours = rounds + goes_on, hours + cost
+    cells = [
+        CellForecast(cell, own, cell in known, _detectable(rule, own, last)) for cell, own in noise.items()
+    ]
+    return Forecast(arms * rounds, hours, cells)
 
 
 @cache
@@ -86,8 +103,7 @@ def _retired(rule: Rule, level: int) -> list[float]:
 
 
 @cache
-def _detectable(rule: Rule, noise: float) -> float | None:
-    last = rule.looks[-1]
+def _detectable(rule: Rule, noise: float, last: int) -> float | None:
     if 2 * last < rule.fewest_boots:
         return None
     return max(rule.margin, rule.detectable(Estimate(0, last, log1p(noise) * sqrt(2 / last)), last))

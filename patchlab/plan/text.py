@@ -118,7 +118,7 @@ def _host(plan: Plan, name: str, likely: Forecast | None, guest: Hardware | None
         *([f"Its servers' load comes {source}."] if plan.generators else []),
         *(f"Reaches {arm} by {', '.join(means)}." for arm, means in record.reached_by.items()),
         *([f"At least {_cost(least, unit)}."] if least != most else []),
-        *([_likely(likely, unit)] if likely and least != most else []),
+        *([_likely(likely, unit)] if likely and least != most and likely.boots else []),
         f"{'At most ' if least != most else ''}{_cost(most, unit)}: {parts}.",
         *([f"These times leave out the installing of servers{slow}."] if plan.generators else []),
         *(["The budget may end the run before its last round."] if most.hours > (plan.hours or 1e9) else []),

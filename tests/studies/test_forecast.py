@@ -46,3 +46,16 @@ def test_the_noise_comes_from_an_earlier_run(load, tmp_path):
     known, assumed = json.loads(done.stdout)["hosts"][0]["likely"]["cells"]
     assert (known["measured"], assumed["measured"]) == (True, False)
     assert known["noise"] == pytest.approx(0.06, rel=0.4)
+
+
+def test_a_budget_limits_the_boots_and_what_can_be_found(plan):
+    free = plan(text(rest=ADAPTIVE))
+    a_round = free.hosts["bench"].most.hours / 24
+    short, shorter = (plan(text(rest=f"{ADAPTIVE}budget: {n * a_round:.5f}h\n")) for n in (6.5, 2.5))
+    whole, cut, useless = (forecast(each, "bench", {CELL: 0.05}) for each in (free, short, shorter))
+    assert (cut.boots, cut.hours) == pytest.approx((12, 6 * a_round), rel=0.05)
+    assert cut.cells[0].detectable > 2 * whole.cells[0].detectable
+    assert (short.warnings, useless.boots, useless.cells[0].detectable) == ([], 4, None)
+    assert shorter.warnings == [
+        "bench: the budget pays for about 2 rounds, too few for a verdict: this study needs 4 or more."
+    ]
