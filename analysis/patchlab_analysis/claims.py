@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from patchlab_analysis.comparisons import Analysis, Comparison, Verdict
-from patchlab_analysis.dataset import REHEARSAL
+from patchlab_analysis.dataset import REHEARSAL, VIRTUAL
 from patchlab_analysis.records.run import Claim, HostRecord, RunRecord
 from patchlab_analysis.stats import analyse, rule_of
 
@@ -18,6 +18,7 @@ class ClaimOutcome(StrEnum):
 
 
 _OF_A_STAND_IN = ClaimOutcome.NOT_COMPARABLE, "A rehearsal says nothing about a real system."
+_OF_A_VIRTUAL_HOST = ClaimOutcome.NOT_COMPARABLE, "A virtual host says nothing about real hardware."
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,13 @@ def judge(run: RunRecord, analysis: Analysis) -> list[ClaimResult]:
     }
     results, fewest_boots = [], rule_of(analysis.dataset.design).fewest_boots
     for host in (host for host in run.hosts if host.name in analysis.dataset.hosts):
-        is_stand_in = REHEARSAL in analysis.dataset.labels.get(host.name, ())
+        labels = analysis.dataset.labels.get(host.name, ())
+        # A plan's record does not know of a hypervisor that only the proofs show.
+        limit = _OF_A_VIRTUAL_HOST if host.virtual or VIRTUAL in labels else None
+        limit = _OF_A_STAND_IN if REHEARSAL in labels else limit
         for claim in run.claims:
             ours = comparisons.get((claim.against, host.name, claim.cell, claim.arm))
-            found = _OF_A_STAND_IN if is_stand_in else _judge(claim, host, ours, fewest_boots)
+            found = limit or _judge(claim, host, ours, fewest_boots)
             results.append(ClaimResult(claim, host.name, *found, ours))
     return results
 
@@ -56,8 +60,6 @@ def _measured_from(arm: str | None, analysis: Analysis) -> Analysis:
 def _judge(
     claim: Claim, host: HostRecord, ours: Comparison | None, fewest_boots: int
 ) -> tuple[ClaimOutcome, str]:
-    if host.virtual:
-        return ClaimOutcome.NOT_COMPARABLE, "A virtual host says nothing about real hardware."
     same_rig = host.rig is not None and host.rig == claim.rig
     span = claim.span if same_rig else _direction_of(claim)
     if span is None:

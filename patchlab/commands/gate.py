@@ -44,6 +44,8 @@ def command(
         tolerance=tolerance,
         accept_confounded=accept_confounded,
     )
+    for folder, typed in zip(found, archives, strict=True) if isinstance(found, list) else ():
+        decision.reasons[:] = (reason.replace(str(folder), str(typed)) for reason in decision.reasons)
     if as_json:
         studies = [documents.analysis(analysis) for analysis in decision.analyses]
         document = {"format": documents.FORMAT, "outcome": decision.outcome, "reasons": decision.reasons}

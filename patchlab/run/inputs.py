@@ -27,7 +27,7 @@ from patchlab_analysis.errors import InputError
 from patchlab_analysis.records.folder import Archive, folder_name, read_record, write_record
 
 STARTING = ".patchlab-starting"
-_MAY_BE_A_NAME = re.compile(r"(?<![\w.-])(?<!\w )[\w.-]+")  # A word after another is prose.
+_MAY_BE_A_NAME = re.compile(r"(?<![\w.-])(?<!\w )[\w.-]++(?!:)")  # Neither prose, nor a key such as a module.
 _CHANGED = "{} has changed since the run began. Change it back, or start a new run."
 _Described = dict[str, dict[str, Any]]  # By host, its variables.
 

@@ -48,6 +48,12 @@ def test_hosts_arms_and_cells_are_matched_and_the_rest_named(tmp_path):
         compare(first, build(tmp_path / "c", 1))
 
 
+@pytest.mark.parametrize("is_null", [False, True])
+def test_a_comparison_is_a_null_run_only_if_both_archives_are(tmp_path, is_null):
+    found = compare(build(tmp_path / "a", null=True), build(tmp_path / "b", null=is_null, seed=2))
+    assert found.dataset.labels == {"lab-1": ("null run",) * is_null}
+
+
 def test_what_spoils_one_archive_spoils_the_comparison(tmp_path):
     good = build(tmp_path / "good", 3)
     spoilt = Builder(tmp_path / "spoilt", seed=2).rounds(3)

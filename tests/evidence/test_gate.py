@@ -4,7 +4,9 @@ from dataclasses import replace
 import pytest
 
 from patchlab_analysis import compare, gate, stats
+from patchlab_analysis.archive import packing
 from patchlab_analysis.errors import InputError
+from patchlab_analysis.records.folder import Archive
 from tests.evidence.builder import ARMS, CELL, Builder, build, cell
 
 
@@ -124,3 +126,11 @@ def test_one_cause_is_one_reason_for_all_its_cells_and_facts(tmp_path):
     builder.boot(1, "after", facts={"bios.version": "2.0", "tool.fio": "3.34"})
     (reason,) = gate(builder.seal()).reasons
     assert all(text in reason for text in (CELL, "sata/randread/fio", "bios.version", "tool.fio"))
+
+
+def test_packed_archives_are_named_as_they_were_given(patchlab, tmp_path):
+    packed = [tmp_path / f"{name}.tar.gz" for name in "ab"]
+    for file in packed:
+        packing.pack(Archive(build(tmp_path / file.name[0], effect=-0.2)), file)
+    reasons = json.loads(patchlab("gate", *packed, "--json").stdout)["reasons"]
+    assert [reason.split(": ")[0] for reason in reasons] == list(map(str, packed))

@@ -57,6 +57,7 @@ def test_an_archive_is_not_taken_for_the_store(history, month):
     first = month(0)
     assert "Name the store first" in history(first, month(1), status=2)
     assert not list(first.glob("*.tar.gz"))
+    assert "Name the store first" in history(RELEASED / "fixed.tar.gz", status=2)
 
 
 def test_an_archive_is_never_replaced(history, month, tmp_path):

@@ -128,6 +128,12 @@ def test_a_role_is_found_however_it_is_named(tmp_path, text):
     assert list(_roles([Host(name="me", roles={"before_boot": ["site"]})])) == ["site", "tune"]
 
 
+def test_a_module_is_not_taken_for_the_role_of_its_name(tmp_path):
+    role(tmp_path, "sysctl", "true")
+    role(tmp_path, "site", "true").write_text("- sysctl: {name: vm.swappiness, value: 1}")
+    assert list(_roles([Host(name="me", roles={"before_boot": ["site"]})])) == ["site"]
+
+
 def test_roles_follow_a_last_boot_whose_second_proof_failed(patchlab, tmp_path):
     diary, link = tmp_path / "diary", tmp_path / "link"
     for name in ("pause", "resume"):

@@ -131,6 +131,13 @@ def test_claims_are_counted_and_a_contradiction_is_named(tmp_path):
     ]
 
 
+def test_no_claim_is_judged_on_a_host_that_only_its_proofs_show_to_be_virtual(tmp_path):
+    claim = Claim(name="faster", published="higher", low=0, cell="a", arm="after", source="a review")
+    found, file = analysis({"a": -0.2}, labels=VIRTUAL), io.StringIO()
+    terminal.show_run(Builder(tmp_path, claims=[claim]).run, found, Console(file=file))
+    assert file.getvalue().endswith(": 1 not comparable.\n")
+
+
 def test_costs_say_that_their_host_is_virtual(tmp_path):
     arms = [ArmRecord(name=name, switches={name: False}, only_switches=True) for name in ("all", "mds")]
     found, file = analysis({"a": 0.25}, arms=("before", "all", "mds"), labels=VIRTUAL), io.StringIO()

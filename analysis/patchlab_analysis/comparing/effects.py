@@ -16,7 +16,7 @@ from patchlab_analysis.comparing.pairs import pair
 from patchlab_analysis.comparing.parameters import TARGET
 from patchlab_analysis.comparing.runs import AFTER, BEFORE
 from patchlab_analysis.comparing.sides import Side
-from patchlab_analysis.dataset import OF_BASELINE, Dataset, Design, Fault, Metric, Sample
+from patchlab_analysis.dataset import NULL_RUN, OF_BASELINE, Dataset, Design, Fault, Metric, Sample
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.results import Result, Scalar
@@ -48,7 +48,8 @@ class ArchiveEffects:
             version = str(versions.get(f"tool.{cell.tool}", "")) or None
             parameters = cell.parameters | {TARGET: cell.device}
             result = Result(cell.id, cell.tool, version, str(path), {}, cell.primary, parameters)
-            signs: dict[str, Scalar] = {"content": contents[cell.id]} if cell.id in contents else {}
+            signs: dict[str, Scalar] = {"`better`": cell.metrics[cell.primary].better}
+            signs |= {"content": contents[cell.id]} if cell.id in contents else {}
             self.side.runs.append(replace(result, options=_options(evidence, cell.id), signs=signs))
 
     def ratios(self, host: str, arm: str, cell: str, metric: str) -> list[tuple[float, float]]:
@@ -106,7 +107,8 @@ def dataset(before: Path, after: Path, across_versions: bool) -> Dataset:
     ]
     for host in hosts:
         labels = first.dataset.labels[host[0]] + second.dataset.labels[host[1]]
-        found.labels[_title(host)] = tuple(dict.fromkeys(labels))
+        held = (each for each in labels if each != NULL_RUN or labels.count(each) == 2)
+        found.labels[_title(host)] = tuple(dict.fromkeys(held))
     for workload in pairs.workloads:
         cell = workload.before[0].name, workload.after[0].name
         for arm in arms:

@@ -29,7 +29,10 @@ class Store:
         self.address, self.is_local = address, bool(is_folder)
         if self.is_local:
             folder = Path(os.path.expanduser(address))  # noqa: PTH111 (Path raises for an unknown user)
-            require_outside_archives(folder, "Name the store first: history STORE ARCHIVE")
+            remedy = "Name the store first: history STORE ARCHIVE"
+            require_outside_archives(folder, remedy)
+            if folder.is_file():
+                raise InputError(f"{address}: this is a file, and a store is a folder. {remedy}")
             self.files, self.root = fsspec.filesystem("file"), str(folder.absolute())
         else:
             with self._reaching():
