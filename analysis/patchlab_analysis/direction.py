@@ -22,6 +22,7 @@ _WITH_REMARK = re.compile(rf".*(?: \(s\)|\[s\]|\btime ?[(\[].*[)\]])|(?:{_TIME})
 # Only after such a word are "s" and "min" sure to be times, and not "per second" and "minimum".
 _TASK = re.compile(r"\b(?:wall(?: ?clock)?|build|compile|boot|startup|real) (?:s|mins?|minutes|h|hours)$")
 TIMED_TASK = "names a task and a unit of time"
+NO_SIGN = "nothing shows it to be a time"
 
 
 def assume(unit: str, *names: str) -> tuple[Better, str]:
@@ -40,7 +41,7 @@ def assume(unit: str, *names: str) -> tuple[Better, str]:
             return "higher", f"{name} names a rate"
     if task := next((name for name, words in named.items() if _TASK.search(words)), None):
         return "lower", f"{task} {TIMED_TASK}"
-    return "higher", "nothing shows it to be a time"
+    return "higher", NO_SIGN
 
 
 def _words(name: str) -> str:

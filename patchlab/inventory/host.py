@@ -11,8 +11,9 @@ from patchlab.config.typed import ANY_CASE
 from patchlab.config.values import Name, Seconds, Strict, Switch
 from patchlab.devices.disk import Disk
 from patchlab.platforms import Family, System, family_of
+from patchlab.workloads.figure import NumberPattern
 from patchlab.workloads.kind import Duration, Text
-from patchlab.workloads.kinds.command import CommandLine, NumberPattern
+from patchlab.workloads.kinds.command import CommandLine
 
 PREFIX = "patchlab_"
 

@@ -1,6 +1,7 @@
 """What a study may not mean as it is written. These stop a new run, and never an archive's study."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from patchlab.study.model import Study
 
@@ -14,6 +15,11 @@ def doubts_about(study: Study) -> Iterator[str]:
         workload = entry.workload.in_folder(study.folder_of(name))
         yield from _fraction(study, ["workloads", name, "read"], max(getattr(workload, "read", [0])), 1)
         yield from (f"{name}: {doubt}" for doubt in workload.doubts())
+        copied = {Path(file).name for file in workload.named_files if workload.takes_programs}
+        for taken in sorted(
+            copied & {Path(file).name for arm in study.arms.values() for file in arm.programs}
+        ):
+            yield f"{name}: its file {taken} has the name of an arm's program. Leave it out of `files`."
 
 
 def _fraction(study: Study, keys: list[str], percent: float, most: float) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Failed steps that `bash -eo pipefail` does not stop at."""
 
 import re
+from collections.abc import Iterator
 
 # A here-document, an escaped character, a quotation or a comment.
 _NOT_CODE = re.compile(
@@ -25,10 +26,48 @@ _GROWN = re.compile(r"""\b(\w+)(?:\+=|="[^"]*\$\{?\1\b)""")  # A list, as in pid
 _BACKGROUND = re.compile(r"[^\s;&|<>({=][ \t]*&(?![&>])")
 _ASKS_AFTER = re.compile(r"(?<![\w./-])(?:wait|kill|pkill|killall)(?![\w./=-])")
 
+_GOES_ON = (
+    "bash can go on after a failure before `&&` if another step follows, so a crash could pass for "
+    "speed. End that step with `|| exit`, or with `|| true` if it may fail."
+)
+_WAITS = (
+    "`wait` tells of a failure only if it names one process, so a crash could pass for speed. "
+    "Write `./bench & a=$!; ./bench & b=$!; wait $a; wait $b`, or `wait || true` if they may fail."
+)
+_FORGETS = (
+    "nothing waits for a step before `&`, so its time does not count, and a crash could pass for speed. "
+    "For each, write `./a & a=$!`, and later `wait $a`, or `kill $a` if it should end with the rest."
+)
+_LENIENT = (
+    "a shell that the list of words starts goes on after a failed step, so a crash could pass for speed. "
+    "Give the line by itself, in place of the list, or begin it with `set -e`."
+)
+
+
+def doubts(command: str | list[str] | None, *, is_timed: bool) -> Iterator[str]:
+    """Of a timed command, or else of a `setup`, which may leave a server running."""
+    if isinstance(command, list) and starts_lenient_shell(command):
+        yield _LENIENT
+    if isinstance(command, str):
+        checks = {_GOES_ON: overlooks_failure, _WAITS: waits_blindly}
+        checks |= {_FORGETS: forgets_background} if is_timed else {}
+        yield from (why for why, hides in checks.items() if hides(command))
+
 
 def _code(line: str) -> str:
     """With a word in place of each quotation. An `@` stays, since it may stand for several words."""
     return _NOT_CODE.sub(lambda text: "a" + "@" * ("@" in text[0]) if text[0][0] in "'\"" else " ", line)
+
+
+def has_steps(line: str) -> bool:
+    return bool(re.search(r"[\n;|]", line.strip()))
+
+
+def starts_lenient_shell(words: list[str]) -> bool:
+    """As in `[sh, -c, "./bench | tee log"]`. Whoever sets the shell's options has thought of failures."""
+    if not re.fullmatch(r"(\S*/)?(ba|da)?sh -l?c", " ".join(words[:2])) or len(words) < 3:
+        return False
+    return has_steps(_code(words[2])) and not re.search(r"\bset [-+]", words[2])
 
 
 def forgets_background(line: str) -> bool:

@@ -41,6 +41,12 @@ def test_history_and_compare_notice_another_content(tmp_path, changes, is_same):
     assert (comparison.verdict == "invalid" and "content" in comparison.notes[0]) != is_same
 
 
+def test_archives_that_disagree_on_which_way_is_better_are_not_compared(tmp_path):
+    runs = (run(tmp_path / way, figure=lab.SCORE["figure"] | {"better": way}) for way in ("higher", "lower"))
+    [found] = api.compare(*(each.root for each in runs)).comparisons
+    assert (found.verdict, "`better` (higher against lower)" in found.notes[0]) == ("invalid", True)
+
+
 def test_a_doubled_latency_fails_the_gate(tmp_path):
     figure = lab.SCORE["figure"] | {"name": "latency", "unit": "ms"}
     archive = lab.run(
@@ -74,10 +80,21 @@ def assert_invalid_once_corrected(archive, correction, reason):
 
 
 def test_a_figure_that_changes_its_unit_has_no_verdict(tmp_path):
-    archive = run(tmp_path)
+    archive = run(tmp_path, figure=lab.SCORE["figure"] | {"better": "lower"})
     for file in archive.data.glob("boots/*/*/*/*/raw/*/run-1.out"):
         lab.replace(file, " of 9999", " ms" if file.parts[-5] == "on" else " us")
     assert_invalid_once_corrected(archive, corrections.SCALES, "scales its figure (ms and us)")
+
+
+def test_a_figure_that_only_the_output_shows_to_be_a_time_is_not_taken_as_a_score(tmp_path):
+    guessed, stated = (
+        run(tmp_path / name, figure={"regex": r"is (\S+)", **more})
+        for name, more in (("guessed", {}), ("stated", {"better": "higher"}))
+    )
+    for file in tmp_path.glob("*/data/boots/*/*/*/*/raw/*/run-1.out"):
+        lab.replace(file, " of 9999", " milliseconds")
+    assert_invalid_once_corrected(guessed, corrections.PRINTED_TIMES, "the tool prints it in ms")
+    assert not load(stated.root).dataset.faults
 
 
 def test_a_further_figure_that_changes_its_unit_is_left_out(tmp_path):

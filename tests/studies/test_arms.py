@@ -243,6 +243,26 @@ def test_a_dword_may_be_written_as_in_a_reg_file(load):
         (text(workloads=workloads(a="{kind: command, command: 'x && y; z'}")), "a: bash can go on"),
         (text(workloads=workloads(a="{kind: command, command: x, setup: 'x && y; z'}")), "a: bash can go on"),
         (text(workloads=workloads(a="{kind: command, command: 'x && y; z', figure: {regex: (.)}}")), None),
+        *(
+            (text(workloads=workloads(a=f"{{kind: command, {stated}}}")), reason)
+            for stated, reason in [
+                ("command: [sh, -c, 'x | y']", "a: a shell that the list"),
+                ("command: x, setup: [/bin/bash, -lc, 'x; y']", "a: a shell that the list"),
+                ("command: [bash, -c, 'set -eo pipefail; x | y']", None),
+                ("command: [sh, -c, 'x \"a|b\"']", None),
+                ("command: [sh, -c, 'x | y'], figure: {regex: (.)}", None),
+                ("command: x, figure: {name: ops, better: higher}", "a: without `regex`"),
+                ("command: x, figure: {better: higher}", "a: without `regex`"),
+                ("command: x, figure: {name: seconds, better: higher}", None),
+                (r"command: x, figure: {regex: 'took (\S+) ms'}", "seems to find a time"),
+                (r"command: x, figure: {regex: 'Latency:\s+([\d.]+)'}", "seems to find a time"),
+                (r"command: x, figure: {regex: '([\d.]+)\s*ns/op'}", "seems to find a time"),
+                (r"command: x, figure: {regex: 'took (\S+) ms', unit: ms}", None),
+                (r"command: x, figure: {regex: 'took (\S+) ms', better: higher}", None),
+                (r"command: x, figure: {regex: 'elapsed.*ops=(\d+) ms='}", None),
+                (r"command: x, figure: {regex: '(\d+) h/s'}", None),
+            ]
+        ),
         (text(rest="margin: 0.1%\ntolerance: 0.5\n"), None),
     ],
 )
@@ -255,3 +275,10 @@ def test_a_score_of_percentiles_cannot_run(plan, metric, refusals):
     load = f"{{queue_depth: [1, 2], score: {{queue_depth: [1, 2]}}, metric: {metric}}}"
     found = plan(text(workloads=workloads(a=load))).unrunnable
     assert ["cannot be averaged" in each for each in found] == [True] * refusals
+
+
+def test_a_file_cannot_have_the_name_of_an_arms_program(plan, tmp_path):
+    (tmp_path / "bench").write_text("true")
+    load = workloads(a="{kind: command, command: ./bench, files: [bench]}")
+    [reason] = plan(text(arms(new="{programs: [bench]}"), workloads=load)).unrunnable
+    assert "its file bench has the name of an arm's program" in reason

@@ -280,7 +280,17 @@ def test_a_step_that_fails_ends_powershell_too(bench, tool, line, status):
         ("lat (usec):\n 99th=950\nlat (msec):\n 99th=2", r"lat .*\n 99th=(\d+)", {"us", "ms"}),
         ("bw (KiB/s)\n iops=9\nbw (MiB/s)\n iops=8", r"\s+iops=(\d+)", {""}),
         ("bw (  KiB/s): avg=950000\nbw (  MiB/s): avg=1150", r"avg=(\S+)", {"Ki", "Mi"}),
-        ("1 second\n2 seconds\n3 tests\n4 mixed\n5 Passed", r"^(\d)", {""}),
+        ("3 tests\n4 mixed\n5 Passed\n6 secondary", r"^(\d)", {""}),
+        ("1 second\n2 seconds\n3 Seconds\n4 secs", r"^(\d)", {"s"}),
+        ("55.1 seconds\n1.50 minutes\n1 hour", r"^(\S+)", {"s", "min", "h"}),
+        ("950 microseconds\n1.2 milliseconds", r"^(\S+)", {"us", "ms"}),
+        ("950 thousand\n1.2 million", r"^(\S+)", {"k", "M"}),
+        ("50.1s\n1m10.1s", r"([\d.]+)s$", {"s", "#m#s"}),
+        ("real\t0m50.1s\nreal\t0m59.9s", r"m(\S+)s", {"s"}),
+        ("real\t1m10.1s\nreal\t1m50.1s", r"\t(\d+)", {"", "#m#s"}),
+        ("1 hour, 2 minutes, 3.5 seconds", r"(\S+) seconds", {"s", "# hour, # minutes, # seconds"}),
+        ("0:50.10elapsed\n1:10.10elapsed", r":([\d.]+)", {"", "#:#"}),
+        ("12:30:01 cpu0:45\n12:30:02 cpu1:46", r"cpu.:(\d+)", {""}),
     ],
 )
 def test_the_scale_that_a_rule_leaves_out_is_kept(bench, printed, regex, scales):

@@ -24,7 +24,8 @@ SHARED_SWITCHES = "costs leave out the baseline's switches"
 TIES = "rounds that tie leave an interval"
 WHOLE_SAMPLES = "a profile's samples are whole"
 NAMES_OF_TIMES = "a time's name may end in its unit"
-SCALES = "every figure of a rule has one unit"
+SCALES = "a rule's figure has one unit, however it is written"
+PRINTED_TIMES = "a figure that is printed as a time is one"
 TIMED_TASKS = "a build or a boot is measured in time"
 ANOTHER_MODE = "a mode that the kernel replaced"
 TRUE_RATES = "only a rate counts operations"
@@ -54,7 +55,8 @@ CORRECTIONS = (
     TIES,
     WHOLE_SAMPLES,
     NAMES_OF_TIMES,
-    "a rule's figures have one unit",  # SCALES takes in all that this did.
+    "a rule's figures have one unit",  # SCALES takes in all that these two did.
+    "every figure of a rule has one unit",
     SCALES,
     TIMED_TASKS,
     ANOTHER_MODE,
@@ -64,9 +66,11 @@ CORRECTIONS = (
     CACHED_BY_ZFS,
     COARSE_STEPS,
     OWN_PACE,
+    PRINTED_TIMES,
 )
 # These move no figure that a run stops by.
 OF_NO_CELL = SHARED_SWITCHES, TIES, WHOLE_SAMPLES, TRUE_RATES, FIRM_CLAIMS
+_SURELY_TIMES = {"ns", "us", "µs", "μs", "ms", "s"}  # But m may be a million, and min a minimum.
 BY_CHANCE = 0.1  # Lenient for a test, since a false alarm costs a rerun and a miss ships a crash.
 
 
@@ -146,17 +150,24 @@ def not_the_drives(cell: CellRecord, device: DeviceRecord) -> tuple[str, str] | 
     return f"device {cell.device} {why}", NOT_THE_DRIVES
 
 
-def wrong_way(archive: Archive, run: RunRecord, dataset: Dataset) -> Iterator[Correction]:
-    """Its stopping rule went by the wrong direction too, so the verdict cannot just be turned round."""
+def wrong_way(
+    archive: Archive, run: RunRecord, dataset: Dataset, scales: Mapping[str, set[str]]
+) -> Iterator[Correction]:
+    """Its stopping rule went by the wrong direction too, so the verdict cannot just be turned round.
+
+    `scales` has what the tool printed after each cell's figure.
+    """
     for cell in run.cells:
         unit = dataset.cells[cell.id].metrics[cell.metric].unit
         better, reason = direction.assume(unit, cell.metric, cell.workload)
+        name = NAMES_OF_TIMES if cell.assumed else TIMES_ARE_COSTS
+        name = TIMED_TASKS if reason.endswith(direction.TIMED_TASK) else name
+        if not unit and reason == direction.NO_SIGN and (times := scales[cell.id] & _SURELY_TIMES):
+            better, reason, name = "lower", f"the tool prints it in {min(times)}", PRINTED_TIMES
         is_command = cell.parameters.keys() == {"matrix"}
         doubtful = is_command and (cell.better, better) == ("higher", "lower")
         if doubtful and not (figure_rule(read_study(archive), cell) or {}).get("better"):
             why = f"the run took a higher figure as better, but {reason}: state `better`, and run it again"
-            name = NAMES_OF_TIMES if cell.assumed else TIMES_ARE_COSTS
-            name = TIMED_TASKS if reason.endswith(direction.TIMED_TASK) else name
             yield from (Correction(host, None, cell.id, why, name) for host in dataset.hosts)
 
 

@@ -74,6 +74,7 @@ def load(
     ]
     for name in {boot.host for boot in boots if boot.before.get("lab.rehearsal")}:
         evidence.dataset.labels[name] = (REHEARSAL, *evidence.dataset.labels[name])
+    scales: dict[str, set[str]] = defaultdict(set)
     for record in hosts:
         reader = HostReader(archive, run, record, boots, evidence.dataset)
         reader.read(evidence.finished)
@@ -81,8 +82,10 @@ def load(
         evidence.mended += [*dict.fromkeys(reader.mended), *of_no_cell(run, record.name)]
         evidence.differences += reader.differences
         evidence.installs[record.name], evidence.peaks[record.name] = reader.installs(), reader.peaks
+        for (cell, _), printed in reader.scales.items():
+            scales[cell] |= printed
     evidence.mended += coarse_steps(evidence.dataset)
-    evidence.dataset.faults += wrong_way(archive, run, evidence.dataset)
+    evidence.dataset.faults += wrong_way(archive, run, evidence.dataset, scales)
     evidence.dataset.faults += own_pace(archive, run, evidence.dataset)
     evidence.dataset.notes += [
         f"{cell.id}: {direction.assumption(cell.better, cell.assumed)}" for cell in run.cells if cell.assumed

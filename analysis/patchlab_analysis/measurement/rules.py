@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -20,6 +21,25 @@ _SCALE = re.compile(
     r" ?((?i:[kmgtp]i?(?=b(?:\b|it|yte|ps)|i?ops|hz))|[kKMGTP]i?\b|[nuµμm]?s(?=(?:ecs?)?\b)|(?:min|m|h)\b)"
 )
 _SCALE_BEFORE = re.compile(r"\( *([num]s(?=ec\))|[KMG]i?(?=B/s\)))")
+_SPELT_OUT = {
+    "ns": "nanosec",
+    "us": "microsec",
+    "ms": "millisec|msecond",
+    "s": "seconds?\\b",
+    "min": "minutes?\\b|mins\\b",
+    "h": "hours?\\b|hrs?\\b",
+    "d": "days?\\b",
+    "k": "kilo|thousand",
+    "M": "mega|million",
+    "G": "giga|billion",
+}
+# A time in several units, such as 1:10.1 or 1m10.1s.
+_CLOCK = re.compile(
+    r"(?<![\w.:])(?:\d+(?::[0-5]\d){1,2}(?:[.,]\d+)?(?![\d:])"
+    r"|(?:\d+ ?(?:d|days?|h|hrs?|hours?|m|mins?|minutes?),? ?)+"
+    r"[\d.,]+ ?(?:[sm]|(?:sec|second|min|minute)s?)\b)"
+)
+_LONGEST_CLOCK = 50
 
 
 class Reading(NamedTuple):
@@ -44,12 +64,25 @@ def by_rule(rule: FigureRule, file: Path) -> Reading:
         raise InputError(f"{file}: {len(texts)} places match; narrow the rule, or set `match`")
     chosen = {"first": slice(1), "last": slice(-1, None)}.get(rule.match, slice(None))
     value = fmean(_number(text.strip(), rule.decimal, file) for text in texts[chosen])
-    return Reading(value, frozenset(map(_scale, matches[chosen])))
+    scales = (scale for each in matches[chosen] for scale in (_scale(each), *_clocks_cut(each)))
+    return Reading(value, frozenset(scales))
+
+
+def _clocks_cut(match: re.Match[str]) -> Iterator[str]:
+    """The form of a time that the rule takes a part of, unless the rest is zero."""
+    text, (start, end) = match.string, match.span(1)
+    for clock in _CLOCK.finditer(text, max(start - _LONGEST_CLOCK, 0), end + _LONGEST_CLOCK):
+        rest = text[clock.start() : start] + text[end : clock.end()]
+        if clock.start() <= start < clock.end() and re.search("[1-9]", rest):
+            yield re.sub(r"[\d.,]*\d", "#", clock[0])
 
 
 def _scale(match: re.Match[str]) -> str:
     if after := _SCALE.match(match.string, match.end(1)):
         return after[1]
+    following = match.string[match.end(1) : match.end(1) + 12].removeprefix(" ").lower()
+    if spelt := next((scale for scale, word in _SPELT_OUT.items() if re.match(word, following)), None):
+        return spelt
     line = match.string.rfind("\n", 0, match.end() - len(match[0].lstrip())) + 1
     return "".join(_SCALE_BEFORE.findall(match.string, line, match.start(1))[-1:])
 

@@ -1,149 +1,25 @@
 """Any command. The user's words go to the host as they are, through no template."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal, Self
-from xml.etree import ElementTree
 
-import jmespath
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from patchlab.config.typed import Label, refused_with
-from patchlab.config.values import Name, Strict, Switch
+from patchlab.config.values import Switch
 from patchlab.platforms import System
+from patchlab.workloads import shell
+from patchlab.workloads.figure import StatedFigure
 from patchlab.workloads.job import Job, Writing
 from patchlab.workloads.kind import BaseWorkload, Duration, Load, Setting, Text, UnsupportedError
-from patchlab.workloads.shell import forgets_background, overlooks_failure, waits_blindly
 from patchlab.workloads.storage import LINK
-from patchlab_analysis import direction, readers
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.records.outcome import FigureRequest, FigureRule, JobRequest
-from patchlab_analysis.results import Better
+from patchlab_analysis.records.outcome import FigureRequest, JobRequest
 
 _LARGEST_FILE = 2**20
 
 Word = Annotated[str, Field(pattern=r"^[^\x00]*$", coerce_numbers_to_str=True)]
-
-
-def _one_group(pattern: str) -> str:
-    try:
-        groups = re.compile(pattern).groups
-    except re.error as error:
-        raise ValueError(f"not a regular expression: {error}") from None
-    if groups != 1:
-        raise ValueError(f"needs exactly one (group), around the number, and has {groups}")
-    return pattern
-
-
-def _element_path(path: str) -> str:
-    try:
-        ElementTree.Element("root").findall(path)
-    except (SyntaxError, TypeError, KeyError):
-        raise ValueError("not a path such as .//result[name='Storage']/score") from None
-    return path
-
-
-def _json_path(typed: str) -> str:
-    try:
-        jmespath.compile(path := typed.strip().removeprefix("$").removeprefix("."))
-    except ValueError:
-        raise ValueError("not a path such as results[0].mean") from None
-    return path
-
-
-def _inside_folder(name: str) -> str:
-    if re.search(r"[/\\:]", name) or name in (".", "..", "target"):
-        raise ValueError("must be a plain file name other than `target`, in the command's working folder")
-    return name
-
-
-def _has_a_reader(tool: str) -> str:
-    if tool not in readers.TOOLS:
-        raise ValueError(f"{tool!r} has no reader: choose from {', '.join(readers.TOOLS)}")
-    return tool
-
-
-NumberPattern = Annotated[Text, AfterValidator(_one_group)]
-_GOES_ON = (
-    "bash can go on after a failure before `&&` if another step follows, so a crash could pass for "
-    "speed. End that step with `|| exit`, or with `|| true` if it may fail."
-)
-_WAITS = (
-    "`wait` tells of a failure only if it names one process, so a crash could pass for speed. "
-    "Write `./bench & a=$!; ./bench & b=$!; wait $a; wait $b`, or `wait || true` if they may fail."
-)
-_FORGETS = (
-    "nothing waits for a step before `&`, so its time does not count, and a crash could pass for speed. "
-    "For each, write `./a & a=$!`, and later `wait $a`, or `kill $a` if it should end with the rest."
-)
-
-
-class StatedFigure(Strict):
-    """Where a command's figure is. Without `regex`, `xml`, `json` or `reader`, it is its time."""
-
-    name: Name | None = None
-    unit: str | None = None
-    better: Better | None = None
-    """By default `lower` if the unit or the name is that of a time, and else `higher`."""
-    file: Annotated[Text, AfterValidator(_inside_folder)] | None = None
-    """A file that the command writes in its working folder. By default, its standard output."""
-    xml: Annotated[Text, AfterValidator(_element_path)] | None = None
-    """An ElementTree path to the element that holds the figure."""
-    json_path: Annotated[Text, AfterValidator(_json_path)] | None = Field(None, alias="json")
-    """A JMESPath to the value that is the figure."""
-    regex: NumberPattern | None = None
-    """A regular expression with one group. With `xml` or `json`, it is applied to what they find."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark. Once it is stated, digits may be grouped."""
-    match: Literal["only", "first", "last", "mean"] = "only"
-    """What counts where several places match."""
-    reader: Annotated[str, AfterValidator(_has_a_reader)] | None = None
-    """A tool that `patchlab read` knows. `name` is then one of the figures that it shows."""
-    result: Text | None = None
-    """With `reader`, the name of the result to take, where the output holds several."""
-
-    @property
-    def timed(self) -> bool:
-        return not (self.rule or self.reader)
-
-    @property
-    def rule(self) -> FigureRule | None:
-        stated = self.regex or self.xml or self.json_path
-        return FigureRule.model_validate(self.model_dump(exclude_none=True)) if stated else None
-
-    @property
-    def metric(self) -> str:
-        return self.name or (
-            readers.FIGURES.get(self.reader, "value") if self.reader else "seconds" if self.timed else "score"
-        )
-
-    def direction(self, *names: str) -> tuple[Better, str | None]:
-        """With why, where it is assumed. A reader's figures have names that say what they are."""
-        if self.better or self.timed:
-            return self.better or "lower", None
-        better, reason = direction.assume(self.unit or "", self.metric, *(() if self.reader else names))
-        return better, None if self.reader else reason
-
-    @property
-    def request(self) -> JobRequest:
-        if self.rule:
-            return JobRequest(reader="rule", rule=self.rule)
-        return JobRequest(reader=self.reader or "clock", result=self.result)
-
-    @model_validator(mode="after")
-    def _file_has_a_rule(self) -> Self:
-        if self.timed and (self.file or self.unit):
-            raise ValueError("`file` and `unit` need `regex`, `xml` or `json` to find the figure")
-        if self.xml and self.json_path:
-            raise ValueError("`xml` and `json` do not go together: keep one")
-        if self.result and not self.reader:
-            raise ValueError("`result` needs a `reader`")
-        if self.reader and self.model_fields_set - {"reader", "name", "better", "result", "file"}:
-            raise ValueError("`reader` goes with no other keys than `name`, `better`, `result` and `file`")
-        if self.reader and self.reader not in readers.FIGURES and not self.better:
-            raise ValueError(f"the tests of {self.reader} differ in which way is better, so state `better`")
-        return self
 
 
 CommandLine = Annotated[
@@ -195,12 +71,8 @@ class Command(BaseWorkload):
 
     def doubts(self) -> list[str]:
         timed = self.command if self._rules[0].timed else None
-        checks = (
-            (overlooks_failure, _GOES_ON, [self.setup, timed]),
-            (waits_blindly, _WAITS, [self.setup, timed]),
-            (forgets_background, _FORGETS, [timed]),  # `setup` may leave a server running.
-        )
-        return [why for hides, why, lines in checks if any(isinstance(x, str) and hides(x) for x in lines)]
+        found = [*shell.doubts(self.setup, is_timed=False), *shell.doubts(timed, is_timed=True)]
+        return [*dict.fromkeys(found), *self._rules[0].doubts()]
 
     @property
     def _rules(self) -> list[StatedFigure]:
@@ -228,8 +100,9 @@ class Command(BaseWorkload):
         def words(command: str | list[str] | None, *, is_strict: bool) -> list[str]:
             if not isinstance(command, str):
                 return command or []
-            has_steps = is_strict and re.search(r"[\n;|]", command.strip())
-            return setting.platform.strict_shell(command) if has_steps else [*setting.platform.shell, command]
+            if is_strict and shell.has_steps(command):
+                return setting.platform.strict_shell(command)
+            return [*setting.platform.shell, command]
 
         return Job(
             # A step that fails prints no figure, but it does have a time, and a short one.
