@@ -119,6 +119,10 @@ def _learnt_since(evidence: Evidence, key: Key, stated: Any, wanted: Any, record
         case ("arms", _, "jobs", *_, "argv" | "setup") if stated:
             shells = (each for each in FAMILIES.values() if stated[:-1] == [*each.shell])
             return any(each.strict_shell(stated[-1]) == wanted for each in shells)
+        case ("record", "arms_alike") | ("record", "arms", _, "only_switches") if stated is False and any(
+            "programs" in arm.settings for arm in evidence.run.arms
+        ):
+            return True  # Copies of one program used to count as different ones.
         case ("record", "arms", _, "switches" | "only_switches", *_) | ("record", "overruled"):
             return not recorded
         case ("record", "arms", arm, "declares"):

@@ -147,6 +147,7 @@ def arm_plan(state: ArmState, cells: list[PlannedCell]) -> ArmPlan:
 
 def arm_record(study: Study, state: ArmState, baseline: ArmState) -> ArmRecord:
     arm = state.arm
+    own, base = (dict(study.state_of(each.name).besides_switches) for each in (state, baseline))
     return ArmRecord(
         name=state.name,
         description=arm.description,
@@ -157,8 +158,7 @@ def arm_record(study: Study, state: ArmState, baseline: ArmState) -> ArmRecord:
         | ({"programs": [Path(typed).name for typed in arm.programs]} if arm.programs else {}),
         one_way=arm.one_way,
         switches=arm.switches,
-        only_switches=arm.switches != baseline.arm.switches
-        and dict(arm.besides_switches) == dict(baseline.arm.besides_switches),
+        only_switches=arm.switches != baseline.arm.switches and own == base,
     )
 
 

@@ -194,7 +194,9 @@ def _with_one_engine(study: Study) -> Study:
 
 
 def _are_alike(study: Study) -> bool:
-    first, *others = (arm.model_dump(exclude={"description", "factors"}) for arm in study.arms.values())
+    first, *others = (
+        study.state_of(arm).model_dump(exclude={"description", "factors"}) for arm in study.arms
+    )
     return all(other == first for other in others)
 
 

@@ -11,9 +11,11 @@ import bagit
 import jinja2
 import pytest
 
+from patchlab import versions
 from patchlab.errors import LabError
 from patchlab.inventory import Host
 from patchlab.run import inputs, session
+from patchlab.study.model import Study
 from patchlab_analysis import gate, stats
 from patchlab_analysis.archive import bag
 from patchlab_analysis.records.folder import Archive
@@ -104,3 +106,30 @@ def test_a_job_from_before_its_template_was_mended_verifies(
     assert lab.verify(archive)[0] == "failed"
     monkeypatch.setattr("patchlab.versions.planner", lambda: "a later one")
     assert lab.verify(archive)[0] == outcome
+
+
+def with_programs(folder, other, **more):
+    for name, text in {"a": "same", "copy": "same", "b": "other"}.items():
+        (folder / name).mkdir()
+        (folder / name / "bench").write_text(text)
+    off, on = ({"programs": [str(folder / name / "bench")]} for name in ("a", other))
+    return lab.run(folder / "run", rounds=2, arms={"off": off, "on": on | more})
+
+
+@pytest.mark.parametrize("other", ["a", "copy", "b"])
+@pytest.mark.parametrize("more", [{}, {"mitigations": {"meltdown": "on"}}])
+def test_programs_count_by_what_they_hold_and_not_by_where_they_were(tmp_path, other, more):
+    archive = with_programs(tmp_path, other, **more)
+    assert lab.verify(archive)[0] == "verified"
+    run, same = archive.run(), other != "b"
+    assert (run.arms_alike, run.arms[1].only_switches) == (same and not more, same and bool(more))
+
+
+@pytest.mark.parametrize("other", ["a", "copy"])
+@pytest.mark.parametrize("more", [{}, {"mitigations": {"meltdown": "on"}}])
+def test_an_archive_whose_release_told_programs_apart_by_their_paths(tmp_path, monkeypatch, other, more):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Study, "state_of", lambda study, arm: study.arms[arm])
+        earlier.setattr(versions, "planner", lambda: "sha256:0")
+        archive = with_programs(tmp_path, other, **more)
+    assert lab.verify(archive)[0] == "verified"
