@@ -11,6 +11,7 @@ from patchlab.patches.model import Patch
 from patchlab.patches.update_state import TrialRecord, UpdateState
 from patchlab.plan.model import Plan
 from patchlab.run.inputs import stored_plan
+from patchlab.study.arm import Arm
 from patchlab.study.loader import load_study
 from patchlab.study.model import Study
 from patchlab.updates.settings import FILE as SETTINGS
@@ -77,7 +78,12 @@ class Trial:
             for name, patch in self.applied(self.baseline).items()
             if name not in self.applied(arm) and not patch.is_replaced_by(added)
         ]
-        return other_differences(self.study.arms[self.baseline], self.study.arms[arm]) + lacking
+        return other_differences(self._as_run(self.baseline), self._as_run(arm)) + lacking
+
+    def _as_run(self, arm: str) -> Arm:
+        """With its programs by content: one path may be another file in a study that is extended."""
+        programs = {each for job in self.plan.arms[arm].jobs.values() for each in job.asked.programs.items()}
+        return self.study.arms[arm].model_copy(update={"programs": sorted(map(str, programs))})
 
     def note_in(self, state: UpdateState, name: str) -> TrialRecord:
         """Add it to the lab's trials, or bring its record up to date. A finished one is never rewritten."""

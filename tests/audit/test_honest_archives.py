@@ -16,6 +16,7 @@ from patchlab.errors import LabError
 from patchlab.inventory import Host
 from patchlab.run import inputs, session
 from patchlab.study.model import Study
+from patchlab.updates.trials import Trial
 from patchlab_analysis import gate, stats
 from patchlab_analysis.archive import bag
 from patchlab_analysis.records.folder import Archive
@@ -123,6 +124,7 @@ def test_programs_count_by_what_they_hold_and_not_by_where_they_were(tmp_path, o
     assert lab.verify(archive)[0] == "verified"
     run, same = archive.run(), other != "b"
     assert (run.arms_alike, run.arms[1].only_switches) == (same and not more, same and bool(more))
+    assert ("programs" in Trial.read(archive.root).other_differences("on")) != same
 
 
 @pytest.mark.parametrize("other", ["a", "copy"])
