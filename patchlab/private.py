@@ -116,7 +116,7 @@ def _words(variables: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 def _between_colons(text: str) -> Iterator[str]:
     """A colon parts a user from a password, and also the folders of a list, which are no secret."""
     for before, each in pairwise(["", *text.split(":")]):
-        if not (each.startswith("/") and ("/" in before or before in ("", "."))):
+        if not (each.startswith("/") and before[:1] in ("", "/", "~", ".")):
             yield each
 
 

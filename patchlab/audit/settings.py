@@ -83,7 +83,8 @@ def _describe_images(plan: Plan, archived: Archived) -> None:
     (folder := archived.file.parent / "images").mkdir()
     # A null run plans only the baseline, but its study does not load without the other arms' images.
     others = [arm.image for arm in archived.study.arms.values() if plan.record.null]
-    for arm in plan.record.arms:
+    # An arm that expects a build of its own says nothing of its image's, so any other overrules it.
+    for arm in sorted(plan.record.arms, key=lambda arm: "os.build" not in str(arm.settings.get("expect"))):
         own = plan.arms[arm.name]
         settings = {"family": own.family, "build": own.os == "windows" and arm.expected.get("os.build")}
         lines = [f"{name} = {json.dumps(value)}\n" for name, value in settings.items() if value]

@@ -160,7 +160,7 @@ class Study(Strict):
 
     def programs_of(self, arm: str) -> list[Path]:
         """A null run's second arm is not in the file, and has the baseline's."""
-        stated = arm if arm in self._source.entries["arms"].entries else self.baseline
+        stated = self.baseline if self.arms[arm] is self.arms[self.baseline] else arm
         keys: list[Key] = ["arms", stated, "programs"]
         files = [self._source.nearest(keys)[0].file.parent / typed for typed in self.arms[arm].programs]
         if missing := [file for file in files if not file.is_file()]:

@@ -27,9 +27,10 @@ def _one_group(pattern: str) -> str:
 
 def _words_around(pattern: str) -> tuple[str, str]:
     """Those before the group, and the one after it."""
-    plain = re.sub(r"\\.|\[.*?\]", " ", pattern)
+    fields = re.sub(r"\\[Sdw]|\[.*?\]|\.[*+]", "\n", pattern.replace("\\/", "/"))  # Each ends in its value.
+    plain = re.sub(r"\\.", " ", fields)
     before, after = plain.partition("(")[0], plain.rpartition(")")[2]
-    return re.split(r"\.[*+]", before)[-1], "".join(re.findall(r"^[ *+?]*([\w/]+)\b(?![=:])", after))
+    return before.rpartition("\n")[2], "".join(re.findall(r"^[ *+?]*([\w/]+)\b(?![=:])", after))
 
 
 def _element_path(path: str) -> str:

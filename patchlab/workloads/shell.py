@@ -24,7 +24,7 @@ _WAIT = re.compile(
 _GROWN = re.compile(r"""\b(\w+)(?:\+=|="[^"]*\$\{?\1\b)""")  # A list, as in pids="$pids $!".
 # Where a step begins, `&` is PowerShell's call operator.
 _BACKGROUND = re.compile(r"[^\s;&|<>({=][ \t]*&(?![&>])")
-_ASKS_AFTER = re.compile(r"(?<![\w./-])(?:wait|kill|pkill|killall)(?![\w./=-])")
+_ASKS_AFTER = re.compile(r"(?:(?<![\w./-])|(?<=bin/))(?:wait|kill|pkill|killall|trap)(?![\w./=-])")
 
 _GOES_ON = (
     "bash can go on after a failure before `&&` if another step follows, so a crash could pass for "
@@ -40,18 +40,19 @@ _FORGETS = (
 )
 _LENIENT = (
     "a shell that the list of words starts goes on after a failed step, so a crash could pass for speed. "
-    "Give the line by itself, in place of the list, or begin it with `set -e`."
+    "Give the line by itself, in place of the list, or give it to bash after `set -eo pipefail;`."
 )
 
 
 def doubts(command: str | list[str] | None, *, is_timed: bool) -> Iterator[str]:
     """Of a timed command, or else of a `setup`, which may leave a server running."""
-    if isinstance(command, list) and starts_lenient_shell(command):
-        yield _LENIENT
-    if isinstance(command, str):
-        checks = {_GOES_ON: overlooks_failure, _WAITS: waits_blindly}
-        checks |= {_FORGETS: forgets_background} if is_timed else {}
-        yield from (why for why, hides in checks.items() if hides(command))
+    match command:
+        case [shell, flags, line, *_] if re.fullmatch(r"(\S*/)?(ba|da)?sh -[a-z]*c", f"{shell} {flags}"):
+            yield from [_LENIENT] if _is_lenient(flags, line) else doubts(line, is_timed=is_timed)
+        case str():
+            checks = {_GOES_ON: overlooks_failure, _WAITS: waits_blindly}
+            checks |= {_FORGETS: forgets_background} if is_timed else {}
+            yield from (why for why, hides in checks.items() if hides(command))
 
 
 def _code(line: str) -> str:
@@ -63,17 +64,18 @@ def has_steps(line: str) -> bool:
     return bool(re.search(r"[\n;|]", line.strip()))
 
 
-def starts_lenient_shell(words: list[str]) -> bool:
-    """As in `[sh, -c, "./bench | tee log"]`. Whoever sets the shell's options has thought of failures."""
-    if not re.fullmatch(r"(\S*/)?(ba|da)?sh -l?c", " ".join(words[:2])) or len(words) < 3:
-        return False
-    return has_steps(_code(words[2])) and not re.search(r"\bset [-+]", words[2])
+def _is_lenient(flags: str, line: str) -> bool:
+    """As in `[sh, -c, "./bench | tee log"]`."""
+    code = _code(line).strip().rstrip(";")
+    stops = "e" in flags or re.search(r"\bset [^;\n]*(-[a-z]*e|-o errexit)", code)
+    has_pipe = re.search(r"(?<!\|)\|(?!\|)", code)
+    return bool(re.search(r"[;\n]", code) and not stops) or bool(has_pipe and "o pipefail" not in code)
 
 
 def forgets_background(line: str) -> bool:
     """As in `./a & ./b`. A `kill` counts as a `wait` does, since it fails if its process has crashed."""
-    code = _BRACKETED_TEST.sub("a", _code(_SHIFT.sub(r"\1", line)))
-    started, named = len(_BACKGROUND.findall(code)), len(re.findall(r"\$\{?!", line))
+    code = re.sub(r"\(\(.*?\)\)", "a", _code(_SHIFT.sub(r"\1", line)))
+    started, named = len(_BACKGROUND.findall(code)), len(re.findall(r"\$\{?!|\s%\d\b", line))
     return 0 < named < started or bool(started and not _ASKS_AFTER.search(code))
 
 

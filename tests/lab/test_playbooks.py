@@ -278,7 +278,7 @@ def test_a_password_is_hidden_in_a_command_with_a_full_path(played, tmp_path):
 
 @pytest.mark.parametrize("password", ["k9z-secret", "/k9z-secret"])
 def test_a_variables_value_and_not_its_name_shows_a_list_of_folders(monkeypatch, password):
-    monkeypatch.setenv("BACKUP_PATH", f"backup:{password}@nas:/srv")
+    monkeypatch.setenv("BACKUP_PATH", f"lab/backup:{password}@nas:/srv")
     monkeypatch.setenv("XDG_DATA_DIRS", "/usr/local/share:/usr/share")
     assert for_operator(f"{password} in /usr/share/a", {}) == "<BACKUP_PATH> in /usr/share/a"
 

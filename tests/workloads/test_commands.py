@@ -290,6 +290,9 @@ def test_a_step_that_fails_ends_powershell_too(bench, tool, line, status):
         ("real\t1m10.1s\nreal\t1m50.1s", r"\t(\d+)", {"", "#m#s"}),
         ("1 hour, 2 minutes, 3.5 seconds", r"(\S+) seconds", {"s", "# hour, # minutes, # seconds"}),
         ("0:50.10elapsed\n1:10.10elapsed", r":([\d.]+)", {"", "#:#"}),
+        ("BUILD SUCCESSFUL in 1m 10s", r"(\d+)s", {"s", "#m #s"}),
+        ("fft 3d 1.25 s\nbs=4m 1.25s\nheap 512m, 3.2 seconds", r"(\d\.\d+)", {"s"}),
+        ("threads 8:45.3", r"threads 8:(\S+)", {""}),
         ("12:30:01 cpu0:45\n12:30:02 cpu1:46", r"cpu.:(\d+)", {""}),
     ],
 )

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from patchlab.platforms import DEBIAN
-from patchlab.workloads.shell import forgets_background, overlooks_failure, waits_blindly
+from patchlab.workloads.shell import doubts, forgets_background, overlooks_failure, waits_blindly
 
 STEPS = [
     *("STEP", "STEP | cat", "STEP # a && b", "STEP && true", "true &&\n  STEP && true"),
@@ -105,6 +105,10 @@ def test_a_timed_command_may_say_that_its_background_may_fail(bench, line, count
         "false & true & true; wait $!",
         'false & a="$!"; true & b=${!}; wait $a; wait $b',
         "false & sleep 1; kill $!",
+        "false & sleep 1; /bin/kill $!",
+        "false & a=$!; trap 'kill $a' EXIT; sleep 1",
+        "sleep 9 & false & wait $!; kill %1",
+        "false $(( (1 + 2) & 3 ))",
         "false 2>&1",
         "false &>/dev/null",
         "true |& false",
@@ -128,3 +132,12 @@ def test_a_background_step_is_refused_if_and_only_if_nothing_would_see_it_fail(l
 )
 def test_only_a_timed_command_must_account_for_its_background(bench, stated, count):
     assert len(bench.parse({"kind": "command", **stated}).doubts()) == count
+
+
+@pytest.mark.parametrize("flags", ["-c", "-ec"])
+@pytest.mark.parametrize("first", ["", "set -x; ", "set -e; ", "set -euo pipefail\n"])
+@pytest.mark.parametrize("line", ["false | cat", "false; true", "false & true & wait", "false && true; true"])
+def test_a_shell_in_a_list_of_words_is_refused_if_it_hides_a_failure(flags, first, line):
+    words = ["bash", flags, first + line]
+    hides = subprocess.run(words, capture_output=True).returncode == 0
+    assert bool(list(doubts(words, is_timed=True))) == hides

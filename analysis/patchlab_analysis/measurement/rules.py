@@ -33,11 +33,14 @@ _SPELT_OUT = {
     "M": "mega|million",
     "G": "giga|billion",
 }
-# A time in several units, such as 1:10.1 or 1m10.1s.
-_CLOCK = re.compile(
-    r"(?<![\w.:])(?:\d+(?::[0-5]\d){1,2}(?:[.,]\d+)?(?![\d:])"
-    r"|(?:\d+ ?(?:d|days?|h|hrs?|hours?|m|mins?|minutes?),? ?)+"
-    r"[\d.,]+ ?(?:[sm]|(?:sec|second|min|minute)s?)\b)"
+_CLOCK = re.compile(  # A time in several units.
+    r"""(?<![\w.:])(?:
+        \d+(?::[0-5]\d){1,2}(?:[.,]\d+)?(?![\d:])  # 1:10.1
+        | (?:\d+[dhm])+[\d.,]+[sm]\b  # 1m10.1s
+        | (?<!=)(?:\d\d?[hm]\ )+[\d.,]+[sm]\b  # 1m 10s, but not bs=4m 10s
+        | (?:\d+\ ?(?:day|hr|hour|min|minute)s?,?\ ?)+[\d.,]+\ ?(?:s|(?:sec|second|min|minute)s?)\b
+    )""",
+    re.VERBOSE,
 )
 _LONGEST_CLOCK = 50
 
@@ -69,11 +72,12 @@ def by_rule(rule: FigureRule, file: Path) -> Reading:
 
 
 def _clocks_cut(match: re.Match[str]) -> Iterator[str]:
-    """The form of a time that the rule takes a part of, unless the rest is zero."""
+    """The form of a time that the rule takes a part of, unless the rest is zero or the rule's own text."""
     text, (start, end) = match.string, match.span(1)
     for clock in _CLOCK.finditer(text, max(start - _LONGEST_CLOCK, 0), end + _LONGEST_CLOCK):
         rest = text[clock.start() : start] + text[end : clock.end()]
-        if clock.start() <= start < clock.end() and re.search("[1-9]", rest):
+        is_label = start > clock.start() and text[clock.start() : start].strip() in match.re.pattern
+        if clock.start() <= start < clock.end() and re.search("[1-9]", rest) and not is_label:
             yield re.sub(r"[\d.,]*\d", "#", clock[0])
 
 
