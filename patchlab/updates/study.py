@@ -54,13 +54,20 @@ def derive(name: str, state: UpdateState) -> Study:
         "description": "The accepted state, with the pending updates",
         "patches": {"applied": accepted + state.pending, "withheld": withheld},
     }
+    if base.programs:  # Their paths start beside the study that states them.
+        folder = _from_here(study.source.nearest(["arms", study.baseline, "programs"])[0].file.parent)
+        arms[CANDIDATE]["programs"] = [str(Path(folder, typed)) for typed in base.programs]
     for arm in study.arms.keys() & {study.baseline, CANDIDATE}:
         arms[arm] |= {"factors": "drop"} if study.arms[arm].factors else {}
-    parent = os.path.relpath(path.resolve(), FILE.parent.resolve()) if Path(name).is_file() else name
+    parent = _from_here(path) if Path(name).is_file() else name
     write(
         FILE, {"extends": parent, "question": "Do the pending updates slow the accepted state?", "arms": arms}
     )
     return study
+
+
+def _from_here(path: Path) -> str:
+    return os.path.relpath(path.resolve(), FILE.parent.resolve())
 
 
 def _own_names(stated: str | list[str] | None) -> list[str]:

@@ -1,6 +1,7 @@
 """What happens to honest archives on the way to an auditor, and what a planned run must go on to do."""
 
 import errno
+import json
 import os
 import re
 import subprocess
@@ -14,7 +15,9 @@ import pytest
 from patchlab import versions
 from patchlab.errors import LabError
 from patchlab.inventory import Host
+from patchlab.plan.planner import make_plan
 from patchlab.run import inputs, session
+from patchlab.study.loader import load_study
 from patchlab.study.model import Study
 from patchlab.updates.trials import Trial
 from patchlab_analysis import gate, stats
@@ -135,3 +138,25 @@ def test_an_archive_whose_release_told_programs_apart_by_their_paths(tmp_path, m
         earlier.setattr(versions, "planner", lambda: "sha256:0")
         archive = with_programs(tmp_path, other, **more)
     assert lab.verify(archive)[0] == "verified"
+
+
+def test_a_null_runs_copy_has_the_baselines_programs_whatever_the_arms_are_called(tmp_path):
+    base = lab.STUDY | {"workloads": {"a": {"kind": "command", "command": "./bench"}}}
+    studies = {
+        "team": base | {"arms": {"off": {"programs": ["bench"]}}},
+        "own": {"extends": "../team/study.yml", "arms": {"off-again": {"programs": ["bench"]}}},
+    }
+    for name, study in studies.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "bench").write_text(name)
+        (tmp_path / name / "study.yml").write_text(json.dumps(study))
+    plan = make_plan(load_study(tmp_path / "own/study.yml"), [Host(name="one")], null=True)
+    assert plan.arms["off"].jobs == plan.arms["off-again"].jobs
+
+
+def test_an_arm_may_expect_another_build_than_its_images(tmp_path):
+    slots = [{"serial": name, "erasable": True} for name in "ab"]
+    host = Host(name="one", power="command", mac="52:54:00:00:00:01", slots=slots)
+    arm = {"image": "windows-11"}
+    arms = {"off": arm, "on": arm | {"expect": {"os.build": "26200"}, "declares": ["os.build"]}}
+    assert lab.verify(lab.run(tmp_path, hosts=[host], arms=arms, rounds=2))[0] == "verified"

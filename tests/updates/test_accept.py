@@ -7,6 +7,7 @@ import pytest
 
 from patchlab.patches import catalogue
 from patchlab.run import start
+from patchlab.study.loader import load_study
 from patchlab.updates import settings
 from patchlab.workloads.templates import BUNDLED
 from patchlab_analysis.archive import bag
@@ -182,6 +183,20 @@ def test_the_baselines_own_patches_must_be_as_they_were(pending, repository, the
     assert said.endswith("differs from own in: patches.")
     pending.study(arms={"accepted": {"patches": then}})
     pending.command("accept", run)
+
+
+def test_the_candidate_has_the_programs_that_its_baseline_inherits(pending):
+    pending.study(
+        arms={"accepted": {"programs": ["bench"]}}, workloads={"own": {"kind": "command", "command": "x"}}
+    )
+    Path("team").mkdir()
+    Path("studies/own.yml").rename("team/base.yml")
+    Path("studies/own.yml").write_text("extends: ../team/base.yml")
+    for folder in ("team", "studies"):
+        Path(folder, "bench").write_text(folder)
+    pending.command("discover")
+    derived = load_study(Path("studies/patch-tuesday.yml"))
+    assert [file.read_text() for arm in derived.arms for file in derived.programs_of(arm)] == ["team"] * 2
 
 
 def test_a_program_must_be_as_it_was(pending):
