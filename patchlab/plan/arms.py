@@ -145,9 +145,9 @@ def arm_plan(state: ArmState, cells: list[PlannedCell]) -> ArmPlan:
     )
 
 
-def arm_record(study: Study, state: ArmState, baseline: ArmState) -> ArmRecord:
+def arm_record(study: Study, state: ArmState, baseline: ArmState, comparable: dict[str, Arm]) -> ArmRecord:
     arm = state.arm
-    own, base = (dict(study.state_of(each.name).besides_switches) for each in (state, baseline))
+    own, base = (dict(comparable[each.name].besides_switches) for each in (state, baseline))
     return ArmRecord(
         name=state.name,
         description=arm.description,

@@ -11,14 +11,13 @@ _LIKELY_A_FRACTION = 0.25
 def doubts_about(study: Study) -> Iterator[str]:
     for key in ("margin", "tolerance"):
         yield from _fraction(study, [key], getattr(study, key), _LIKELY_A_FRACTION)
+    programs = {Path(file).name for arm in study.arms.values() for file in arm.programs}
     for name, entry in study.workloads.items():
         workload = entry.workload.in_folder(study.folder_of(name))
         yield from _fraction(study, ["workloads", name, "read"], max(getattr(workload, "read", [0])), 1)
         yield from (f"{name}: {doubt}" for doubt in workload.doubts())
         copied = {Path(file).name for file in workload.named_files if workload.takes_programs}
-        for taken in sorted(
-            copied & {Path(file).name for arm in study.arms.values() for file in arm.programs}
-        ):
+        for taken in sorted(copied & programs):
             yield f"{name}: its file {taken} has the name of an arm's program. Leave it out of `files`."
 
 

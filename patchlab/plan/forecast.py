@@ -10,7 +10,6 @@ from patchlab.plan.model import Plan
 from patchlab_analysis import stats
 from patchlab_analysis.archive.evidence import design_of
 from patchlab_analysis.comparisons import Analysis
-from patchlab_analysis.report.words import counted
 from patchlab_analysis.stats.estimate import Estimate, Lineup
 from patchlab_analysis.stats.rule import Rule
 
@@ -45,9 +44,9 @@ def too_few_rounds(plan: Plan) -> list[str]:
     needed, most = ceil(rule_of(plan).fewest_boots / 2), plan.record.looks[-1]
     need = f"this study needs {needed} or more."
     if most < needed:
-        return [f"No change can get a verdict in {counted(most, 'round')}: {need}"]
+        return [f"No change can get a verdict in {most} round{'s' * (most > 1)}: {need}"]
     return [
-        f"{host}: the budget pays for about {counted(paid, 'round')}, too few for a verdict: {need}"
+        f"{host}: the budget pays for about {paid} round{'s' * (paid != 1)}, too few for a verdict: {need}"
         for host in plan.hosts
         if (paid := _rounds_paid_for(plan, host)) < needed
     ]

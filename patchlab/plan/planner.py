@@ -26,6 +26,7 @@ from patchlab.plan.limits import refuse_huge
 from patchlab.plan.model import Plan
 from patchlab.platforms import Family
 from patchlab.platforms.mitigations import near_misses
+from patchlab.study.arm import Arm
 from patchlab.study.model import MOST_ROUNDS, Study
 from patchlab.workloads.job import Job
 from patchlab.workloads.kind import Setting
@@ -84,7 +85,11 @@ def make_plan(
     feasibility.refuse_without_peer(study, hosts)
     feasibility.refuse_control(study, hosts)
     filler = Templates(templates)
-    cells, left_out = plan_cells(study, _settings(study, hosts, platforms, filler))
+    programs = {
+        arm: tuple((file.name, sha256_of(file)) for file in study.programs_of(arm)) for arm in study.arms
+    }
+    comparable = {name: arm.with_programs(programs[name]) for name, arm in study.arms.items()}
+    cells, left_out = plan_cells(study, _settings(study, hosts, platforms, filler, programs))
     feasibility.refuse_kernel_arguments(study, hosts, cells)
     if only is not None:
         kept = {*only, *(part for cell in cells if cell.record.id in only for part in cell.record.parts)}
@@ -115,7 +120,7 @@ def make_plan(
         started=started,
         seed=next(each for each in (seed, study.seed, secrets.randbits(32)) if each is not None),
         baseline=study.baseline,
-        arms=[arm_record(study, state, baseline) for state in states],
+        arms=[arm_record(study, state, baseline, comparable) for state in states],
         cells=[cell.record for cell in cells],
         hosts=[host_record(host, states, baseline, installs[host.name]) for host in hosts],
         looks=looks,
@@ -123,7 +128,7 @@ def make_plan(
         tolerance=study.tolerance / 100,
         stop=study.stop,
         null=null,
-        arms_alike=_are_alike(study),
+        arms_alike=_are_alike(comparable),
         explains=explains,
         narrowed=only is not None,
         overruled=[name for name, is_overruled in overruled.items() if is_overruled],
@@ -157,12 +162,12 @@ def make_plan(
 
 
 def _settings(
-    study: Study, hosts: list[Host], platforms: dict[str, Family], templates: Templates
+    study: Study,
+    hosts: list[Host],
+    platforms: dict[str, Family],
+    templates: Templates,
+    programs: dict[str, tuple[tuple[str, str], ...]],
 ) -> Settings:
-    programs = {
-        arm: tuple((file.name, sha256_of(file)) for file in study.programs_of(arm)) for arm in study.arms
-    }
-
     @cache
     def setting(arm: str, device: str | None) -> Setting:
         family = platforms[arm]
@@ -193,10 +198,8 @@ def _with_one_engine(study: Study) -> Study:
     return study.model_copy(update={"workloads": stated})
 
 
-def _are_alike(study: Study) -> bool:
-    first, *others = (
-        study.state_of(arm).model_dump(exclude={"description", "factors"}) for arm in study.arms
-    )
+def _are_alike(arms: dict[str, Arm]) -> bool:
+    first, *others = (arm.model_dump(exclude={"description", "factors"}) for arm in arms.values())
     return all(other == first for other in others)
 
 

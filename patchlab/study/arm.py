@@ -1,5 +1,6 @@
 """An arm: one state of the machine."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -129,6 +130,10 @@ class Arm(Strict):
         """Its mitigations, whether `mitigations` or a raw kernel argument sets them."""
         raw = {name: to for word in self.kernel_arguments for name, to in switches_in(word).items()}
         return self.mitigations.stated | raw
+
+    def with_programs(self, digests: Iterable[tuple[str, str]]) -> "Arm":
+        """For comparing arms: each program's name and hash in place of its path, which an archive changes."""
+        return self.model_copy(update={"programs": sorted(map("/".join, digests))})
 
     @property
     def besides_switches(self) -> "Arm":

@@ -13,7 +13,6 @@ from patchlab.study.arm import Arm, Bios
 from patchlab.workloads.kind import Many
 from patchlab.workloads.model import Tool, Workload
 from patchlab_analysis.dataset import DEFAULT_MARGIN, DEFAULT_TOLERANCE, Stop
-from patchlab_analysis.disk import sha256_of
 
 FORMAT = 1
 MOST_ROUNDS = 1000
@@ -170,11 +169,6 @@ class Study(Strict):
         if sum(file.stat().st_size for file in files) > LARGEST_PROGRAMS:
             raise self.mistake(keys, "they are larger than the limit of 64 MiB", "Make them a package.")
         return files
-
-    def state_of(self, arm: str) -> Arm:
-        """For comparing arms. An archive keeps programs in other places, so only their contents count."""
-        programs = sorted(f"{sha256_of(file)}/{file.name}" for file in self.programs_of(arm))
-        return self.arms[arm].model_copy(update={"programs": programs})
 
     def devices_of(self, arm: str) -> dict[str, Device]:
         return self.devices | self.arms[arm].devices

@@ -81,9 +81,8 @@ class Trial:
         return other_differences(self._as_run(self.baseline), self._as_run(arm)) + lacking
 
     def _as_run(self, arm: str) -> Arm:
-        """With its programs by content: one path may be another file in a study that is extended."""
         programs = {each for job in self.plan.arms[arm].jobs.values() for each in job.asked.programs.items()}
-        return self.study.arms[arm].model_copy(update={"programs": sorted(map(str, programs))})
+        return self.study.arms[arm].with_programs(programs)
 
     def note_in(self, state: UpdateState, name: str) -> TrialRecord:
         """Add it to the lab's trials, or bring its record up to date. A finished one is never rewritten."""

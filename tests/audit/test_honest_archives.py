@@ -17,8 +17,8 @@ from patchlab.errors import LabError
 from patchlab.inventory import Host
 from patchlab.plan.planner import make_plan
 from patchlab.run import inputs, session
+from patchlab.study.arm import Arm
 from patchlab.study.loader import load_study
-from patchlab.study.model import Study
 from patchlab.updates.trials import Trial
 from patchlab_analysis import gate, stats
 from patchlab_analysis.archive import bag
@@ -134,7 +134,7 @@ def test_programs_count_by_what_they_hold_and_not_by_where_they_were(tmp_path, o
 @pytest.mark.parametrize("more", [{}, {"mitigations": {"meltdown": "on"}}])
 def test_an_archive_whose_release_told_programs_apart_by_their_paths(tmp_path, monkeypatch, other, more):
     with monkeypatch.context() as earlier:
-        earlier.setattr(Study, "state_of", lambda study, arm: study.arms[arm])
+        earlier.setattr(Arm, "with_programs", lambda arm, digests: arm)
         earlier.setattr(versions, "planner", lambda: "sha256:0")
         archive = with_programs(tmp_path, other, **more)
     assert lab.verify(archive)[0] == "verified"
