@@ -15,7 +15,7 @@ def doubts_about(study: Study) -> Iterator[str]:
     for name, entry in study.workloads.items():
         workload = entry.workload.in_folder(study.folder_of(name))
         yield from _fraction(study, ["workloads", name, "read"], max(getattr(workload, "read", [0])), 1)
-        yield from (f"{name}: {doubt}" for doubt in workload.doubts())
+        yield from (f"{name}: {doubt}" for doubt in workload.doubts(name))
         copied = {Path(file).name for file in workload.named_files if workload.takes_programs}
         for taken in sorted(copied & programs):
             yield f"{name}: its file {taken} has the name of an arm's program. Leave it out of `files`."

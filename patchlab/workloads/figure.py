@@ -115,10 +115,11 @@ class StatedFigure(Strict):
         better, reason = direction.assume(self.unit or "", self.metric, *(() if self.reader else names))
         return better, None if self.reader else reason
 
-    def doubts(self) -> Iterator[str]:
+    def doubts(self, workload: str) -> Iterator[str]:
         if self.timed and self.better == "higher" and direction.assume("", self.name or "")[0] == "higher":
             yield _ONLY_A_TIME
-        if self.regex and not self.unit and self.direction() == ("higher", direction.NO_SIGN):
+        is_guessed = self.direction()[1] == direction.NO_SIGN  # A workload named for a rate can print a time.
+        if self.regex and not self.unit and is_guessed and self.direction(workload)[0] == "higher":
             before, after = _words_around(self.regex)
             if direction.assume(after, before)[0] == "lower":
                 yield _SEEMS_A_TIME

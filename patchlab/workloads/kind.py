@@ -106,7 +106,7 @@ class BaseWorkload(Strict):
         """For a kind whose rows follow from one of the study's files."""
         return self
 
-    def doubts(self) -> list[str]:
+    def doubts(self, name: str) -> list[str]:
         """Why its figure could mislead, each with what to write instead. Call it after `in_folder`."""
         return []
 

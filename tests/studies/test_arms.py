@@ -273,6 +273,14 @@ def test_what_could_only_mislead_is_not_run(plan, study, reason):
     assert [reason in each for each in plan(study).unrunnable] == ([True] if reason else [])
 
 
+@pytest.mark.parametrize(("name", "refusals"), [("latency", 0), ("boot-time", 0), ("throughput", 1)])
+def test_a_workloads_name_may_say_that_its_figure_is_a_time(plan, name, refusals):
+    load = r"{kind: command, command: x, figure: {regex: 'took (\S+) ms'}}"
+    planned = plan(text(workloads=workloads(**{name: load})))
+    assert ["seems to find a time" in each for each in planned.unrunnable] == [True] * refusals
+    assert refusals or planned.record.cells[0].better == "lower"
+
+
 @pytest.mark.parametrize(("metric", "refusals"), [("lat_p99_ns", 1), ("lat_mean_ns", 0)])
 def test_a_score_of_percentiles_cannot_run(plan, metric, refusals):
     load = f"{{queue_depth: [1, 2], score: {{queue_depth: [1, 2]}}, metric: {metric}}}"

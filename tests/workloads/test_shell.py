@@ -89,7 +89,7 @@ def test_waiting_is_refused_if_and_only_if_it_hides_a_failure(line):
 
 @pytest.mark.parametrize(("line", "count"), [("a & wait", 1), ("a & b; kill $!; wait || true", 0)])
 def test_a_timed_command_may_say_that_its_background_may_fail(bench, line, count):
-    assert len(bench.parse({"kind": "command", "command": line}).doubts()) == count
+    assert len(bench.parse({"kind": "command", "command": line}).doubts("w")) == count
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_a_background_step_is_refused_if_and_only_if_nothing_would_see_it_fail(l
     ],
 )
 def test_only_a_timed_command_must_account_for_its_background(bench, stated, count):
-    assert len(bench.parse({"kind": "command", **stated}).doubts()) == count
+    assert len(bench.parse({"kind": "command", **stated}).doubts("w")) == count
 
 
 @pytest.mark.parametrize("flags", ["-c", "-ec"])

@@ -90,7 +90,7 @@ def test_a_figure_that_holds_a_traces_pauses_does_not_count(bench, monkeypatch, 
     ],
 )
 def test_a_rate_that_the_trace_sets_is_doubted(bench, options, count):
-    assert len(bench.parse(f"{{kind: trace, file: sqlite, {options}}}").doubts()) == count
+    assert len(bench.parse(f"{{kind: trace, file: sqlite, {options}}}").doubts("w")) == count
 
 
 @pytest.mark.slow
@@ -356,7 +356,7 @@ def test_latency_decides_only_where_it_is_measured_and_no_direction_is_free(benc
 def test_a_fixed_rate_without_latency_could_show_no_loss(bench, options, stated, is_refused):
     save(bench, "\n".join(["[one]", *options.split()]))
     loads = bench.loads(f"{{kind: fio, file: my file{stated}}}")
-    assert any(load.workload.doubts() for load in loads) == is_refused
+    assert any(load.workload.doubts("w") for load in loads) == is_refused
 
 
 @pytest.mark.parametrize(
@@ -379,5 +379,5 @@ def test_a_fixed_rate_without_latency_could_show_no_loss(bench, options, stated,
 )
 def test_a_job_file_that_would_not_do_what_it_says_is_doubted(bench, options, words):
     save(bench, "\n".join(["[one]", *options.split()]))
-    doubts = bench.parse(JOB_FILE).in_folder(bench.root).doubts()
+    doubts = bench.parse(JOB_FILE).in_folder(bench.root).doubts("w")
     assert [words in doubt for doubt in doubts] == [True] * bool(words)

@@ -69,10 +69,10 @@ class Command(BaseWorkload):
         writes = self.device and self.writes
         return [Load(name, self.tool, self, metric, better, {"matrix": name}, writes, assumed=assumed)]
 
-    def doubts(self) -> list[str]:
+    def doubts(self, name: str) -> list[str]:
         timed = self.command if self._rules[0].timed else None
         found = [*shell.doubts(self.setup, is_timed=False), *shell.doubts(timed, is_timed=True)]
-        return [*dict.fromkeys(found), *self._rules[0].doubts()]
+        return [*dict.fromkeys(found), *self._rules[0].doubts(name)]
 
     @property
     def _rules(self) -> list[StatedFigure]:

@@ -98,7 +98,7 @@ class FioFile(BaseWorkload):
             loads.append(Load(label, "fio", each, metric, better(metric), stated, self.writes))
         return loads
 
-    def doubts(self) -> list[str]:
+    def doubts(self, name: str) -> list[str]:
         found = list(pitfalls.of_file(self._sections))
         for _, _, cell in self._cells(""):
             found += pitfalls.of_cell(cell._own())

@@ -71,7 +71,7 @@ class Trace(BaseWorkload):
             loads.append(Load(label, "fio", each, metric, better(metric), stated, self.writes))
         return loads
 
-    def doubts(self) -> list[str]:
+    def doubts(self, name: str) -> list[str]:
         if self.timing == "recorded" and self.metric in ("iops", "bytes_per_s"):
             return ["recorded timing sets its rate, which could then show no loss. Remove `metric`."]
         return []

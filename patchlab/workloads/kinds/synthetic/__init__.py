@@ -111,7 +111,7 @@ class Synthetic(BaseWorkload):
     runs_own_commands = False
     takes_overrides = True
 
-    def doubts(self) -> list[str]:
+    def doubts(self, name: str) -> list[str]:
         if self.score and PERCENTILE.search(self.metric or ""):
             return [f"percentiles cannot be averaged. Remove `score`, or `metric: {self.metric}`."]
         return []
