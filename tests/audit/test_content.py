@@ -86,10 +86,14 @@ def test_a_figure_that_changes_its_unit_has_no_verdict(tmp_path):
     assert_invalid_once_corrected(archive, corrections.SCALES, "scales its figure (ms and us)")
 
 
-def test_a_figure_that_only_the_output_shows_to_be_a_time_is_not_taken_as_a_score(tmp_path):
+@pytest.mark.parametrize("workload", ["clear", "clear-speed"])
+def test_a_figure_that_only_the_output_shows_to_be_a_time_is_not_taken_as_a_score(tmp_path, workload):
     guessed, stated = (
-        run(tmp_path / name, figure={"regex": r"is (\S+)", **more})
-        for name, more in (("guessed", {}), ("stated", {"better": "higher"}))
+        lab.run(tmp_path / name, workloads={workload: lab.SCORE | {"figure": figure}}, rounds=3)
+        for name, figure in (
+            ("guessed", {"regex": r"is (\S+)"}),
+            ("stated", {"regex": r"is (\S+)", "better": "higher"}),
+        )
     )
     for file in tmp_path.glob("*/data/boots/*/*/*/*/raw/*/run-1.out"):
         lab.replace(file, " of 9999", " milliseconds")

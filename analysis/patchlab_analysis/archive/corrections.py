@@ -25,7 +25,7 @@ TIES = "rounds that tie leave an interval"
 WHOLE_SAMPLES = "a profile's samples are whole"
 NAMES_OF_TIMES = "a time's name may end in its unit"
 SCALES = "a rule's figure has one unit, however it is written"
-PRINTED_TIMES = "a figure that is printed as a time is one"
+PRINTED_TIMES = "a figure that is printed as a time is one, whatever its workload is called"
 TIMED_TASKS = "a build or a boot is measured in time"
 ANOTHER_MODE = "a mode that the kernel replaced"
 TRUE_RATES = "only a rate counts operations"
@@ -66,6 +66,7 @@ CORRECTIONS = (
     CACHED_BY_ZFS,
     COARSE_STEPS,
     OWN_PACE,
+    "a figure that is printed as a time is one",  # PRINTED_TIMES takes in all that this did.
     PRINTED_TIMES,
 )
 # These move no figure that a run stops by.
@@ -162,7 +163,8 @@ def wrong_way(
         better, reason = direction.assume(unit, cell.metric, cell.workload)
         name = NAMES_OF_TIMES if cell.assumed else TIMES_ARE_COSTS
         name = TIMED_TASKS if reason.endswith(direction.TIMED_TASK) else name
-        if not unit and reason == direction.NO_SIGN and (times := scales[cell.id] & _SURELY_TIMES):
+        is_guessed = not unit and direction.assume("", cell.metric)[1] == direction.NO_SIGN
+        if is_guessed and better == "higher" and (times := scales[cell.id] & _SURELY_TIMES):
             better, reason, name = "lower", f"the tool prints it in {min(times)}", PRINTED_TIMES
         is_command = cell.parameters.keys() == {"matrix"}
         doubtful = is_command and (cell.better, better) == ("higher", "lower")
