@@ -212,6 +212,10 @@ class _Dumper(yaml.SafeDumper):
         for first, resolvers in yaml.SafeDumper.yaml_implicit_resolvers.items()
     }
 
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        """Unless it is escaped, U+0085 comes back as a space."""
+        return super().represent_scalar(tag, value, '"' if "\x85" in value else style)
+
 
 def _bad_syntax(path: Path, text: str, error: yaml.MarkedYAMLError) -> MistakeError:
     mark = error.problem_mark or error.context_mark

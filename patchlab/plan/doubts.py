@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from patchlab.study.model import Study
+from patchlab_analysis.archive.bag import is_litter
 
 _LIKELY_A_FRACTION = 0.25
 
@@ -19,6 +20,9 @@ def doubts_about(study: Study) -> Iterator[str]:
         copied = {Path(file).name for file in workload.named_files if workload.takes_programs}
         for taken in sorted(copied & programs):
             yield f"{name}: its file {taken} has the name of an arm's program. Leave it out of `files`."
+    named = {Path(file).name for entry in study.workloads.values() for file in entry.workload.named_files}
+    for name in sorted(filter(is_litter, named | programs)):
+        yield f"{name} has the name of a file browser's litter, which no archive keeps. Rename it."
 
 
 def _fraction(study: Study, keys: list[str], percent: float, most: float) -> Iterator[str]:

@@ -20,6 +20,7 @@ from patchlab.run import inputs, session
 from patchlab.study.arm import Arm
 from patchlab.study.loader import load_study
 from patchlab.updates.trials import Trial
+from patchlab.workloads.templates import BUNDLED
 from patchlab_analysis import gate, stats
 from patchlab_analysis.archive import bag
 from patchlab_analysis.records.folder import Archive
@@ -110,6 +111,26 @@ def test_a_job_from_before_its_template_was_mended_verifies(
     assert lab.verify(archive)[0] == "failed"
     monkeypatch.setattr("patchlab.versions.planner", lambda: "a later one")
     assert lab.verify(archive)[0] == outcome
+
+
+def test_every_kind_of_line_break_in_a_study_comes_back_from_its_archive(tmp_path):
+    values = {f"V{ord(each)}": f"a{each}b" for each in "\n\r\x0b\x0c\x1c\x85\u2028\u2029\ufeff"}
+    archive = lab.run(tmp_path, workloads={"clear": lab.SCORE | {"environment": values}}, rounds=2)
+    assert lab.verify(archive)[0] == "verified"
+
+
+def test_a_labs_template_may_print_the_name_of_a_trace(tmp_path):
+    (own := tmp_path / "trace.fio.j2").write_text(
+        "; {{ workload.file }}\n" + (BUNDLED / "trace.fio.j2").read_text()
+    )
+    (trace := own.with_name("my.log")).write_text("fio version 2 iolog\nf read 0 4096\n")
+    host, load = (
+        Host(name="one", disks={"d": {"directory": "/var/tmp"}}),
+        {"kind": "trace", "file": str(trace)},
+    )
+    study = {"devices": {"d": {}}, "workloads": {"w": load}, "rounds": 2}
+    archive = lab.run(tmp_path / "run", hosts=[host], options={"templates": tmp_path}, **study)
+    assert lab.verify(archive)[0] == "verified"
 
 
 def with_programs(folder, other, **more):

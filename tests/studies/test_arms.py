@@ -288,6 +288,16 @@ def test_a_score_of_percentiles_cannot_run(plan, metric, refusals):
     assert ["cannot be averaged" in each for each in found] == [True] * refusals
 
 
+@pytest.mark.parametrize("name", [".DS_Store", "._bench"])
+@pytest.mark.parametrize("is_program", [False, True])
+def test_a_file_that_the_seal_would_drop_is_refused(plan, tmp_path, name, is_program):
+    (tmp_path / name).write_text("true")
+    files, programs = ("", name) if is_program else (name, "")
+    load = workloads(a=f"{{kind: command, command: x, files: [{files}]}}")
+    [reason] = plan(text(arms(new=f"{{programs: [{programs}]}}"), workloads=load)).unrunnable
+    assert f"{name} has the name of a file browser's litter" in reason
+
+
 def test_a_file_cannot_have_the_name_of_an_arms_program(plan, tmp_path):
     (tmp_path / "bench").write_text("true")
     load = workloads(a="{kind: command, command: ./bench, files: [bench]}")

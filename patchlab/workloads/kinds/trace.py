@@ -99,11 +99,9 @@ class Trace(BaseWorkload):
 
         (depth,), timed = self.queue_depth, self.timing == "recorded"
         engine = fio_engine(setting, depth, self.direct)
-        job = fio_job(
-            setting.templates.fill("trace.fio", workload=self, engine=engine, target=LINK, writes=writes),
-            setting,
-            writes,
-        )
+        shown = self.model_copy(update={"file": path.name})  # An archive keeps it in another folder.
+        text = setting.templates.fill("trace.fio", workload=shown, engine=engine, target=LINK, writes=writes)
+        job = fio_job(text, setting, writes)
         job.files["trace.iolog"] = _iolog(operations, timed)
         job.asked = JobRequest(parameters={"queue_depth": depth, "direct": self.direct, "engine": engine})
         job.extent, job.runs, job.timeout = extent, [[] for _ in range(self.repeat)], self.timeout
