@@ -18,14 +18,13 @@ from patchlab.plan import feasibility
 from patchlab.plan.arms import arm_plan, arm_record, arm_states, plan_patches
 from patchlab.plan.bindings import bind_host, demands_of, retire_together, target
 from patchlab.plan.cells import PlannedCell, Settings, plan_cells
-from patchlab.plan.doubts import doubts_about
+from patchlab.plan.doubts import doubts_about, warnings_about
 from patchlab.plan.estimate import plan_batches, plan_host
 from patchlab.plan.forecast import too_few_rounds
 from patchlab.plan.installs import host_record, plan_installs
 from patchlab.plan.limits import refuse_huge
 from patchlab.plan.model import Plan
 from patchlab.platforms import Family
-from patchlab.platforms.mitigations import near_misses
 from patchlab.study.arm import Arm
 from patchlab.study.model import MOST_ROUNDS, Study
 from patchlab.workloads.job import Job
@@ -150,11 +149,7 @@ def make_plan(
         templates=filler.used,
         hours=study.budget,
         unrunnable=[*feasibility.unrunnable(study, states, hosts), *obstacles, *uncatalogued, *doubts],
-        warnings=[
-            f"{name}: {text}"
-            for name, arm in study.arms.items()
-            for text in near_misses(arm.kernel_arguments)
-        ],
+        warnings=list(warnings_about(study)),
     )
     if not explains:  # Profiles get no verdict.
         plan.warnings += too_few_rounds(plan)

@@ -227,6 +227,29 @@ def test_an_expected_value_has_the_type_of_its_fact(plan):
     assert list(map(repr, expected.values()))[1:] == ["'off'", "'1'", "2", "False"]
 
 
+@pytest.mark.parametrize(
+    ("arm", "warning"),
+    [
+        ("mitigations: {meltdown: }", "meltdown is blank"),
+        ("kernel_arguments: [pti=on, nopti]", "contradicts pti=on"),
+        ("kernel_arguments: [pti=off, nopti]", None),
+        (
+            "kernel_arguments: [mitigations=off], mitigations: {meltdown: on}",
+            "overrules the switch for meltdown",
+        ),
+        ("kernel_arguments: [pti=on], mitigations: {all: off}", "overrules the switch for meltdown"),
+        ("kernel_arguments: [mitigations=off], mitigations: {meltdown: off}", None),
+        ("sysctl: {vm.swappiness: 1, vm/swappiness: 2}", "`sysctl` has one name in two spellings"),
+        ("sysctl: {vm.swappiness: 1, vm/dirty_ratio: 2}", None),
+        (r"registry: {HKLM\A\Level: 1, HKLM\a\level: 2}", "`registry` has one name in two spellings"),
+    ],
+)
+def test_an_arm_that_is_blank_or_contradicts_itself_gets_a_warning(plan, arm, warning):
+    planned = plan(text(arms(new=f"{{{arm}}}")), [host(os="windows" if "registry" in arm else "linux")])
+    found = [each for each in planned.warnings if each.startswith("new: ")]
+    assert [warning in each for each in found] == ([True] if warning else [])
+
+
 def test_a_dword_may_be_written_as_in_a_reg_file(load):
     study = load(text(arms(new=r"{registry: {HKLM\A\Level: 'dword:00000010'}}")))
     assert list(study.arms["new"].registry.values()) == [16]
