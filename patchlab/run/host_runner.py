@@ -99,7 +99,12 @@ class HostRunner:
         if failure := self._play("power.yml", {"power_state": "off"}, self.stop):
             raise LabError(f"it could not be switched off: {failure.message}")
 
-    def release(self, warn: Callable[[str], None]) -> None:
+    @property
+    def is_held(self) -> bool:
+        """Whether it may still be in an arm. A guest's arm ends with the run."""
+        return self.host.managed and not self.host.is_guest and self._stage.held.exists()
+
+    def release(self, warn: Callable[[str], None], *, may_restart: bool = False) -> None:
         if self._is_untouched:
             return
         if self._peer and (lost := self._peer.release()):
@@ -112,7 +117,13 @@ class HostRunner:
                 self._play("power.yml", {"power_state": "off"}, stop=None)  # Else it ends with this process.
                 return  # The run goes on holding its disks.
             skipped_roles = self._skipped_roles
-            failure = self._play("release.yml", {"measure_run": self.plan.record.id}, stop=None)
+            given = {"measure_run": self.plan.record.id}
+            failure = self._play("release.yml", given, stop=None)
+            if failure and failure.unreachable and may_restart and self.is_held and self._may_cut_power():
+                self._play(
+                    "power.yml", {"power_state": "restarted"}, self.stop
+                )  # Its last arm may have hung.
+                failure = self._play("release.yml", given, stop=None)
             if not failure or failure.refused:  # Refused, it may be another run's by now.
                 self._stage.held.unlink(missing_ok=True)
             is_ours = not (failure and (failure.refused or failure.unreachable))

@@ -63,11 +63,11 @@ def _wiring(host: Host) -> str:
     return sha256(host.model_dump_json(include={"meter", "mac"}, exclude_defaults=True).encode()).hexdigest()
 
 
-def follow(plan: Plan, archive: Archive) -> None:
-    """The archive may have been moved before it was resumed."""
+def follow(plan: Plan, archive: Archive, inventory: Inventory) -> None:
+    """The archive or a host may have been moved before the run was resumed."""
     if _unpublished_file(plan).exists():
-        moved = unpublished(plan).model_copy(update={"archive": archive.root.absolute()})
-        write_record(moved, _unpublished_file(plan))
+        now = {"archive": archive.root.absolute(), "addresses": inventory.addresses}
+        write_record(unpublished(plan).model_copy(update=now), _unpublished_file(plan))
 
 
 def unfinished_runs() -> dict[str, Path]:

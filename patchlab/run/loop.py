@@ -40,18 +40,18 @@ def drive_all(
 
 
 def _drive(runner: HostRunner, progress: Progress, ends_at: float | None) -> bool:
-    name = runner.host.name
+    name, is_done = runner.host.name, False
     try:
         runner.recover(progress.say)
         _boots(runner, progress, ends_at)
+        is_done = True
     except (InputError, LabError, OSError) as error:
         if not runner.stop.is_set():
             progress.say(f"{name}: set aside: {error}")
-        return False
     finally:
-        runner.release(progress.say)
+        runner.release(progress.say, may_restart=is_done)
         progress.end(name)
-    return True
+    return is_done and not runner.is_held
 
 
 def _boots(runner: HostRunner, progress: Progress, ends_at: float | None) -> None:

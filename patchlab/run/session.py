@@ -70,6 +70,8 @@ def release(run: OpenRun, log: Console) -> None:
         with _resumable(run.archive):
             runner.recover(progress.say, from_host=False)
         runner.release(progress.say)
+        if runner.is_held:
+            progress.say(f"{host.name}: once it is back, play ansible/release.yml on it")
 
 
 def conclude(archive: Archive) -> Analysis:

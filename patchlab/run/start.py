@@ -14,13 +14,13 @@ from patchlab.plan.model import Plan
 from patchlab.plan.planner import looks_of, make_plan
 from patchlab.processes import Holder, exclusive
 from patchlab.run import guests, images, inputs
-from patchlab.run.attempt import holder_file
+from patchlab.run.attempt import Stage, holder_file
 from patchlab.study.loader import load_study
 from patchlab.workloads.templates import IN_A_LAB
 from patchlab_analysis.disk import require_outside_archives
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
-from patchlab_analysis.records import resumptions
+from patchlab_analysis.records import endings, resumptions
 from patchlab_analysis.records.folder import Archive, folder_name
 from patchlab_analysis.records.run import Explained
 
@@ -101,13 +101,23 @@ def resumed(
         if not finish:
             inputs.require_same_hosts(archive, plan, inventory)
             inputs.require_same_roles(archive, hosts)
-            _require_inputs(plan, inventory)
-        with hosts_locked(inventory):
+        # The others may be another run's by now.
+        left = replace(inventory, hosts=[host for host in hosts if not _is_over(archive, host.name, finish)])
+        if left.hosts and not finish:
+            _require_inputs(plan, left)
+        with hosts_locked(left):
             with suppress(OSError):  # On a full disk, the hosts must still be released.
-                inputs.follow(plan, archive)
+                inputs.follow(plan, archive, inventory)
                 if not finish:
                     resumptions.record(archive)
-            yield OpenRun(archive, plan, inventory.path, inventory.hosts)
+            yield OpenRun(archive, plan, inventory.path, left.hosts)
+
+
+def _is_over(archive: Archive, host: str, finish: bool) -> bool:
+    ending = endings.read(archive, host)
+    if not ending or ending.boots != len(archive.boots(host)) or Stage(archive, host).held.exists():
+        return False
+    return finish or ending.reason == "done"
 
 
 def require_same_request(

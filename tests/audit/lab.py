@@ -53,7 +53,9 @@ class HostRunner:
     def provision(self, pending):
         pass
 
-    def release(self, warn):
+    is_held = False
+
+    def release(self, warn, may_restart):
         pass
 
     def boot(self, step, peaks, power_cycle):

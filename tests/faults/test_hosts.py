@@ -81,12 +81,12 @@ def test_a_host_that_never_returns_is_set_aside_and_the_other_finishes(network, 
 
     lost.variables["arm_boot_timeout"] = 5
     network.inventory()
-    run = lab.resume()
+    logins, run = good.logins, lab.resume()
     wait_for(lambda: lines(lost, "power").count("off") == 4, run)
     lost.power_on()
     lab.said(run)
     assert lab.figures(lost) == [2, 3, 4, 5]
-    assert len(finished(good)) == 8
+    assert (len(finished(good)), good.logins) == (8, logins)  # By now it may be another run's.
 
 
 def test_a_host_that_may_be_at_other_work_keeps_its_power(network, lab):

@@ -32,7 +32,9 @@ class InventedStation:
     def provision(self, pending):
         pass
 
-    def release(self, warn):
+    is_held = False
+
+    def release(self, warn, may_restart):
         self.released.set()
 
     def boot(self, step, peaks, power_cycle):
@@ -107,6 +109,12 @@ def test_failing_hosts_are_set_aside_and_released_while_the_others_finish(tmp_pa
     assert runners[0].power_cycles == [False, True, True, True]
     assert len(runners[2].archive.boots("good")) == 10
     assert all(runner.released.is_set() for runner in runners)
+
+
+def test_a_host_that_is_left_in_its_arm_has_not_finished(tmp_path):
+    held, free = lab(tmp_path, {"held": halved, "free": halved})
+    held.is_held = True
+    assert drive([held, free])[0] == ["held"]
 
 
 def test_an_arm_that_never_boots_does_not_cost_the_host(tmp_path):

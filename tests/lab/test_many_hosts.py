@@ -3,8 +3,10 @@ import sys
 
 import pytest
 
-from patchlab.inventory.host import Peer
+from patchlab.inventory.host import Host, Peer
+from patchlab.playbooks import Failure
 from patchlab.run import peer
+from patchlab.run.attempt import Stage
 from patchlab.run.host_runner import HostRunner
 from patchlab_analysis.records.folder import Archive
 from tests.lab import plans
@@ -46,3 +48,29 @@ def test_a_host_is_released_though_its_peer_cannot_be(tmp_path, monkeypatch):
     host = plans.host().model_copy(update={"peer": Peer(host="loader")})
     HostRunner(Archive(tmp_path), planned, host, tmp_path).release(warnings.append)
     assert (played, "loader was not released" in warnings[0]) == (["release.yml"], True)
+
+
+@pytest.mark.parametrize(
+    ("failures", "may_restart", "plays", "is_held"),
+    [
+        ([], True, "release", False),
+        ([{"unreachable": True}], True, "release power release", False),
+        ([{"unreachable": True}] * 2, True, "release power release", True),
+        ([{"unreachable": True}], False, "release", True),
+        ([{"refused": True}], True, "release", False),
+        ([{}], True, "release", True),
+    ],
+)
+def test_a_host_is_held_until_it_is_released(tmp_path, monkeypatch, failures, may_restart, plays, is_held):
+    played, left = [], [Failure("gone", **how) for how in failures]
+
+    def play(runner, playbook, given, stop):
+        played.append(playbook.removesuffix(".yml"))
+        return left.pop() if left and playbook == "release.yml" else None
+
+    monkeypatch.setattr(HostRunner, "_play", play)
+    (marker := Stage(Archive(tmp_path), "one").held).parent.mkdir()
+    marker.touch()
+    runner = HostRunner(Archive(tmp_path), plans.plan(tmp_path), Host(name="one", power="command"), tmp_path)
+    runner.release(print, may_restart=may_restart)
+    assert (" ".join(played), runner.is_held) == (plays, is_held)

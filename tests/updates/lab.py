@@ -44,7 +44,7 @@ class Lab:
         monkeypatch.setattr(start.images, "needed", lambda plan, host: {})
         monkeypatch.setattr(start, "require_boot_server", lambda inventory, host: None)
         monkeypatch.setattr(HostRunner, "provision", lambda runner, pending: None)
-        monkeypatch.setattr(HostRunner, "release", lambda runner, warn: None)
+        monkeypatch.setattr(HostRunner, "release", lambda runner, warn, may_restart=False: None)
         monkeypatch.setattr(
             HostRunner, "boot", lambda runner, step, peaks, power_cycle: self._boot(runner, step)
         )
