@@ -27,7 +27,7 @@ _COPIED_BY_ANY_PLANNER = re.compile(
 )
 _ESTIMATES_AND_WORDING = re.compile(
     r"packages|windows_tools|arms .* (seconds|timeout|packages|shown|writing \w+)"
-    r"|hosts .* (boot_seconds|conditioning_seconds|(least|most) .*)"
+    r"|hosts .* ((boot|conditioning|once)_seconds|(least|most) .*)"
     r"|record (left_out .* reason|claims .* published|hosts .* reached_by .*|cells .* assumed)"
 )
 _FORCED = "spectre_v2=on"  # What 97f959b planned for `spectre_v2: on`.

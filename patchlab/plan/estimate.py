@@ -50,14 +50,25 @@ def plan_host(
 ) -> HostPlan:
     most = _estimate(host, bindings, installs, batches, looks[-1])
     overhead = most.seconds["booting"] + most.seconds["reimaging"]
+    once = {str(each.spec): each for on in bindings.values() for each in on.values()}.values()
+    once_seconds = sum(each.conditioning_seconds for each in once if each.spec["scope"] == "study")
     return HostPlan(
         installs=installs,
         devices={arm: {name: each.spec for name, each in on.items()} for arm, on in bindings.items()},
         boot_seconds=overhead / most.boots,
-        conditioning_seconds=most.seconds["conditioning"] / most.boots,
+        conditioning_seconds=(most.seconds["conditioning"] - once_seconds) / most.boots,
+        once_seconds=once_seconds,
         least=_estimate(host, bindings, installs, batches, looks[0]),
         most=most,
     )
+
+
+def shared_peers(hosts: list[Host]) -> list[str]:
+    return [
+        f"{count} hosts take turns with the peer {peer}, so their times add up."
+        for peer, count in Counter(host.peer.host for host in hosts if host.peer).items()
+        if count > 1
+    ]
 
 
 def _estimate(

@@ -54,8 +54,10 @@ def too_few_rounds(plan: Plan) -> list[str]:
 
 def _rounds_paid_for(plan: Plan, host: str) -> int:
     """If no cell retires."""
-    most, last = plan.hosts[host].most, plan.record.looks[-1]
-    return min(int(last * plan.hours / most.hours), last) if plan.hours and most and most.hours else last
+    most, once, last = plan.hosts[host].most, plan.hosts[host].once_seconds / 3600, plan.record.looks[-1]
+    if not (plan.hours and most and most.hours > plan.hours):
+        return last
+    return max(0, int(last * (plan.hours - once) / (most.hours - once)))
 
 
 def noise_in(earlier: Analysis, host: str) -> dict[str, float]:
@@ -78,6 +80,7 @@ def forecast(plan: Plan, host: str, known: Mapping[str, float]) -> Forecast:
         goes_on = 1 - prod(over[key] ** len(each) for key, each in groups.items())
         measuring = sum((1 - over[key]) * sum(each) for key, each in groups.items())
         cost = arms * (goes_on * (planned.boot_seconds + planned.conditioning_seconds) + measuring) / 3600
+        cost += 0 if number else planned.once_seconds / 3600
         longest += goes_on and cost / goes_on
         if longest > (plan.hours or inf):
             last = number

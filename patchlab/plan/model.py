@@ -66,6 +66,7 @@ class HostPlan(BaseModel):
     devices: dict[str, dict[str, DeviceSpec]]  # By arm, then device.
     boot_seconds: float  # The expected cost of a boot, without conditioning and measuring.
     conditioning_seconds: float = 0  # The expected conditioning in each boot.
+    once_seconds: float = 0  # The expected conditioning that is done once, in the first round.
     least: TimeEstimate | None = None  # If all is decided at the first look.
     most: TimeEstimate | None = None
 

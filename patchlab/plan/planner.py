@@ -19,7 +19,7 @@ from patchlab.plan.arms import arm_plan, arm_record, arm_states, plan_patches
 from patchlab.plan.bindings import bind_host, demands_of, retire_together, target
 from patchlab.plan.cells import PlannedCell, Settings, plan_cells
 from patchlab.plan.doubts import doubts_about, warnings_about
-from patchlab.plan.estimate import plan_batches, plan_host
+from patchlab.plan.estimate import plan_batches, plan_host, shared_peers
 from patchlab.plan.forecast import too_few_rounds
 from patchlab.plan.installs import host_record, plan_installs
 from patchlab.plan.limits import refuse_huge
@@ -151,6 +151,8 @@ def make_plan(
         unrunnable=[*feasibility.unrunnable(study, states, hosts), *obstacles, *uncatalogued, *doubts],
         warnings=list(warnings_about(study)),
     )
+    if plan.generators:
+        plan.warnings += shared_peers(hosts)
     if not explains:  # Profiles get no verdict.
         plan.warnings += too_few_rounds(plan)
     return plan

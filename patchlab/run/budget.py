@@ -56,4 +56,6 @@ class Budget:
         return min(limits)
 
     def affords(self, boots: int) -> bool:
-        return boots * self.boot_seconds <= self.seconds_left
+        is_filled = any(boot.status != "failed" for boot in self.boots)
+        once = 0 if is_filled else self.plan.hosts[self.host].once_seconds
+        return once + boots * self.boot_seconds <= self.seconds_left

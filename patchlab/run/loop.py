@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 
 from patchlab.errors import LabError
 from patchlab.run.attempt import STAGING
@@ -31,30 +31,35 @@ def drive_all(
     runners: Sequence[HostRunner], progress: Progress, ends_at: float | None, seconds_apart: float = 0
 ) -> list[str]:
     """Return the hosts that were set aside. `ends_at` is on the monotonic clock."""
+    peers = {
+        each.host.name: each.host.peer.host for each in runners if each.host.peer and each.plan.generators
+    }
     with ThreadPoolExecutor(len(runners)) as threads:
         finished = {}
         for place, runner in enumerate(runners):
             runner.stop.wait(seconds_apart if place else 0)
-            finished[runner.host.name] = threads.submit(_drive, runner, progress, ends_at)
+            finished[runner.host.name] = threads.submit(_drive, runner, progress, ends_at, peers)
     return [name for name, done in finished.items() if not done.result()]
 
 
-def _drive(runner: HostRunner, progress: Progress, ends_at: float | None) -> bool:
+def _drive(runner: HostRunner, progress: Progress, ends_at: float | None, peers: dict[str, str]) -> bool:
+    """`peers` has the peer of each host that is still at work."""
     name, is_done = runner.host.name, False
     try:
         runner.recover(progress.say)
-        _boots(runner, progress, ends_at)
+        _boots(runner, progress, ends_at, peers)
         is_done = True
     except (InputError, LabError, OSError) as error:
         if not runner.stop.is_set():
             progress.say(f"{name}: set aside: {error}")
     finally:
+        peers.pop(name, None)
         runner.release(progress.say, may_restart=is_done)
         progress.end(name)
     return is_done and not runner.is_held
 
 
-def _boots(runner: HostRunner, progress: Progress, ends_at: float | None) -> None:
+def _boots(runner: HostRunner, progress: Progress, ends_at: float | None, peers: dict[str, str]) -> None:
     plan, name = runner.plan, runner.host.name
     _void_half_pairs(runner, progress)
     boots = runner.archive.boots(name)
@@ -74,11 +79,15 @@ def _boots(runner: HostRunner, progress: Progress, ends_at: float | None) -> Non
         for arm in sorted(news.keys() - given_up):
             progress.say(f"{name}: {news[arm]}")
             given_up.add(arm)
-        budget = Budget(plan, name, boots, ends_at and ends_at - time.monotonic())
-        step = schedule.next_step(budget.affords, partial(_decided, runner, progress))
+        turns = list(peers.values()).count(peers[name]) if name in peers else 1
+        budget = Budget(plan, name, boots, ends_at and (ends_at - time.monotonic()) / turns)
+        decided = cache(partial(_decided, runner, progress))
+        step = schedule.next_step(budget.affords, decided)
         remaining = len(pending := schedule.pending(plan.record.looks[-1]))
         if step is None:
-            if hurried := bool(remaining) and not budget.affords(remaining):
+            has_blocks = any(arm.one_way for arm in plan.record.arms)  # A short one cannot be made up for.
+            is_open = bool(remaining and (has_blocks or schedule.next_step(lambda _: True, decided)))
+            if hurried := is_open and not budget.affords(remaining):
                 progress.say(f"{name}: no time for another round after {len(schedule.begun)}")
             endings.record(runner.archive, name, "out of time" if hurried else "done")
             return

@@ -25,7 +25,7 @@ def of_plan(plan: Plan, host: Host, boots: int, arms: Collection[str]) -> Variab
                 devices[system].append(entry)
     variables = _boot_mode(host, {plan.arms[name].os for name in arms}) | {
         "preflight_devices": devices,
-        "preflight_seconds": boots * planned_seconds(plan, host.name),
+        "preflight_seconds": boots * planned_seconds(plan, host.name) + plan.hosts[host.name].once_seconds,
     }
     profiles = {str(profile): profile for name in arms if (profile := plan.arms[name].bios)}
     if profiles and not host.has_bios_by_hand:

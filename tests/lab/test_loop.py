@@ -4,12 +4,15 @@ import io
 import itertools
 import re
 import threading
+import time
 
 import pytest
 from rich.console import Console
 
 from patchlab.audit.replay import Replay
 from patchlab.errors import LabError
+from patchlab.inventory.host import Peer
+from patchlab.run.budget import Budget
 from patchlab.run.loop import drive_all
 from patchlab.run.progress import Progress
 from patchlab.run.schedule import Step, arm_order
@@ -56,9 +59,9 @@ def lab(tmp_path, figures, **study):
     return [InventedStation(builder, plan, name, figure) for name, figure in figures.items()]
 
 
-def drive(runners):
+def drive(runners, ends_at=None):
     log = io.StringIO()
-    return drive_all(runners, Progress(runners[0].plan.record, Console(file=log)), None), log.getvalue()
+    return drive_all(runners, Progress(runners[0].plan.record, Console(file=log)), ends_at), log.getvalue()
 
 
 def verdicts(runner):
@@ -74,6 +77,28 @@ def test_a_decided_study_stops_at_its_first_look(tmp_path):
     assert drive([runner])[0] == []
     assert max(boot.round for boot in runner.archive.boots()) == 4
     assert verdicts(runner) == ["regressed"]
+
+
+@pytest.mark.parametrize(("boots", "reason"), [(1, "out of time"), (5, "done")])
+def test_a_decided_study_is_done_though_all_its_rounds_would_not_fit(tmp_path, monkeypatch, boots, reason):
+    monkeypatch.setattr(Budget, "affords", lambda budget, wanted: wanted <= boots)
+    (runner,) = lab(tmp_path, {"one": halved}, rounds={"min": 4, "max": 24})
+    assert ("no time" in drive([runner])[1]) == (reason != "done")
+    assert endings.read(runner.archive, "one").reason == reason
+
+
+@pytest.mark.parametrize(("peers", "begins"), [("ab", True), ("aa", False)])
+def test_a_deadline_allows_for_the_turns_of_hosts_that_share_a_peer(tmp_path, monkeypatch, peers, begins):
+    monkeypatch.setattr(Budget, "boot_seconds", 10_000)
+    runners = lab(tmp_path, {"one": halved, "two": halved})
+    for runner, peer in zip(runners, peers, strict=True):
+        runner.host, runner.plan.generators = (
+            runner.host.model_copy(update={"peer": Peer(host=peer)}),
+            ["wrk"],
+        )
+    runners[1].recover = lambda say: runners[0].released.wait(60)
+    drive(runners, time.monotonic() + 30_000)
+    assert [bool(runner.power_cycles) for runner in runners] == [begins, True]
 
 
 def test_a_decided_cell_retires_for_all_arms_while_a_noisy_one_goes_on(tmp_path):
