@@ -12,7 +12,7 @@ from patchlab.patches.state import PatchState, resolve
 from patchlab.plan.cells import PlannedCell
 from patchlab.plan.model import ArmPlan
 from patchlab.platforms import Family
-from patchlab.platforms.facts import MOVED_BY, moved_by_argument, typed
+from patchlab.platforms.facts import MOVED_BY, moved_by_argument, moved_by_setting, typed
 from patchlab.platforms.kernel_arguments import subject
 from patchlab.platforms.mitigations import SWITCHES, switches_in
 from patchlab.study.arm import Arm, Bios
@@ -215,7 +215,11 @@ def _differences(study: Study, state: ArmState, baseline: ArmState) -> list[str]
         *(pattern for change, made in changes.items() if made for pattern in MOVED_BY[change]),
         *([*state.patches.declares, *baseline.patches.declares] if patched else []),
         *(pattern for argument in arguments for pattern in moved_by_argument(argument)),
-        *(glob.escape(fact) for fact, _ in arm.settings.items() ^ base.settings.items()),
+        *(
+            each
+            for fact, _ in arm.settings.items() ^ base.settings.items()
+            for each in moved_by_setting(fact)
+        ),
         # A registry value may be a mitigation's switch, and so may a few sysctls.
         *(["mitigation.*", "vulnerability.*"] if arm.settings != base.settings else []),
         *(f"device.{glob.escape(name)}.*" for name in devices if devices[name] != base_devices[name]),

@@ -1,5 +1,6 @@
 """The facts of a proof: their types, and which of them each kind of change may move."""
 
+import glob
 import re
 
 from patchlab.platforms import mitigations
@@ -44,6 +45,12 @@ _MOVED_BY_MODULE = {
 
 def moved_by_argument(argument: str) -> list[str]:
     return [*_MOVED_BY_MODULE.get(subject(argument).partition(".")[0], []), *mitigations.moved_by(argument)]
+
+
+def moved_by_setting(fact: str) -> list[str]:
+    """Where a limit is either a size or a ratio, Linux zeroes the one as the other is set."""
+    limit = re.fullmatch(r"(sysctl\.vm\.(?:dirty|dirty_background|overcommit))_(?:k?bytes|ratio)", fact)
+    return [f"{limit[1]}_{unit}" for unit in ("ratio", "bytes", "kbytes")] if limit else [glob.escape(fact)]
 
 
 def typed(fact: str, value: bool | int | str) -> Scalar:

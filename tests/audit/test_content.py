@@ -185,3 +185,11 @@ def test_an_archive_of_the_release_whose_job_file_fixed_its_iops(tmp_path, optio
         each.cell for each in later_corrections(load(archive.root)) if each.name == corrections.OWN_PACE
     ]
     assert invalid == corrected == ["scratch/own/fio"] * is_invalid
+
+
+@pytest.mark.parametrize("own", ["10", "60"])
+def test_a_setting_that_the_host_has_by_itself_is_named(tmp_path, own):
+    arms = {"off": {}, "on": {"sysctl": {"vm.swappiness": 10}}}
+    archive = lab.run(tmp_path, arms=arms, facts={"sysctl.vm.swappiness": own}, rounds=2)
+    notes = [each for each in load(archive.root).dataset.notes if "is 10 in the baseline too" in each]
+    assert len(notes) == (own == "10")

@@ -250,6 +250,12 @@ def test_an_arm_that_is_blank_or_contradicts_itself_gets_a_warning(plan, arm, wa
     assert [warning in each for each in found] == ([True] if warning else [])
 
 
+def test_a_limit_in_bytes_may_move_its_ratio_and_no_other(plan):
+    planned = plan(text(arms(new="{sysctl: {vm.dirty_bytes: 8192}}")))
+    names = ("dirty_bytes", "dirty_ratio", "dirty_background_ratio", "swappiness")
+    assert [declared(planned, f"sysctl.vm.{name}") for name in names] == [True, True, False, False]
+
+
 def test_a_dword_may_be_written_as_in_a_reg_file(load):
     study = load(text(arms(new=r"{registry: {HKLM\A\Level: 'dword:00000010'}}")))
     assert list(study.arms["new"].registry.values()) == [16]

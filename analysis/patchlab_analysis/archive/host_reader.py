@@ -159,6 +159,9 @@ class HostReader:
                 for number, arms in self.rounds.items()
                 if arm.name in arms
             }
+            for base, _ in list(pairs.values())[:1]:
+                for text in switches.idle_settings(arm, self.arms[self.run.baseline], base):
+                    self._note(text)
             found = matching.differences(self.host.name, arm, pairs)
             self.differences += found
             self.dataset.faults += matching.mismatches(found, pairs)

@@ -53,3 +53,11 @@ def idle_switches(arm: ArmRecord, boot: BootRecord) -> Iterator[str]:
         why = boot.before.get(INERT + name)
         if why and (isinstance(position, str) or bool(boot.before.get(f"mitigation.{name}")) != position):
             yield f"the switch {name} had no effect, since {why}"
+
+
+def idle_settings(arm: ArmRecord, baseline: ArmRecord, base: Facts) -> Iterator[str]:
+    """Notes for the sysctls and registry values that the host has by itself. `base` is a baseline's proof."""
+    for fact, value in arm.expected.items():
+        is_own = fact.startswith(("sysctl.", "registry.")) and fact not in baseline.expected
+        if is_own and base.get(fact) == value:
+            yield f"{fact} is {value} in the baseline too, so arm {arm.name} shows no effect of it"
