@@ -129,11 +129,14 @@ def test_an_archive_whose_shell_went_on_after_a_failed_step_verifies(tmp_path, m
     [
         ("time_s", corrections.NAMES_OF_TIMES, "time_s names a time"),
         ("wall_s", corrections.TIMED_TASKS, "wall_s names a task and a unit of time"),
+        ("less_is_better", corrections.PLAIN_WORDS, "a higher figure as better, but less_is_better plainly"),
+        ("requests_sec", corrections.PLAIN_WORDS, "a lower figure as better, but requests_sec plainly"),
     ],
 )
-def test_an_archive_whose_release_overlooked_a_times_name(tmp_path, monkeypatch, name, correction, reason):
+def test_an_archive_whose_release_misread_a_name(tmp_path, monkeypatch, name, correction, reason):
     with monkeypatch.context() as earlier:
-        earlier.setattr(direction, "assume", lambda *_: ("higher", "clear_throughput names a rate"))
+        taken = "lower" if "a lower" in reason else "higher"
+        earlier.setattr(direction, "assume", lambda *_: (taken, "of a rule that has been mended"))
         earlier.setattr(versions, "planner", lambda: "sha256:0")
         archive = run(tmp_path, figure=lab.SCORE["figure"] | {"name": name})
     assert_invalid_once_corrected(archive, correction, reason)

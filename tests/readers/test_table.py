@@ -252,7 +252,18 @@ def test_workbooks_that_are_refused(refusal):
     [
         (
             "lower",
-            ["ms", "µs", "Seconds", "ns/op", "ms per frame", "cycles", "min"],
+            [
+                "ms",
+                "µs",
+                "Seconds",
+                "ns/op",
+                "ms per frame",
+                "cycles",
+                "min",
+                "sec.",
+                "ms (lower is better)",
+                "Seconds, Fewer Is Better",
+            ],
             [
                 "lat_p99_ns",
                 "boot time",
@@ -261,6 +272,8 @@ def test_workbooks_that_are_refused(refusal):
                 "latency at 100 rps",
                 "real_time_ns",
                 *["Boot time (s)", "Boot time (cold)", "compile (s)", "time_s", "ns/op"],
+                *["Handbrake (lower is better)", "request_sec", "copy 1 GB sec", "latency (1000 req/s)"],
+                *["lat-10k-qps", "low-latency delay", "speed test time at 4k (ms)", "latency (ms/op)"],
                 *["wall_s", "Build (min)", "kernel compile [h]"],
             ],
         ),
@@ -276,6 +289,14 @@ def test_workbooks_that_are_refused(refusal):
                 "plateau",
                 "platform",
                 *["disk(s)", "IOPS (min)", "Score (min)", "Time Spy (extreme)", "req_s", "s"],
+                *[
+                    "low-latency throughput",
+                    "Low latency IOPS",
+                    "TPS at 10ms latency",
+                    "requests_sec",
+                    "MB_sec",
+                ],
+                *["latency-profile throughput (MB/s)", "Battery runtime (higher is better)"],
                 *["builds_h", "build/s"],
                 *["Geekbench score (min)", "Battery life (hours)", "requests in 10 seconds (total)"],
             ],

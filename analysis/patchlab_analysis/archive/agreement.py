@@ -98,7 +98,8 @@ def _deciding(study: dict[str, Any], run: RunRecord) -> Iterator[tuple[Key, Any]
             better = "higher"  # If its release overlooked a time, `wrong_way` says so.
         else:
             names = (cell.metric,) if rule.get("reader") else (cell.metric, cell.workload)
-            better = direction.assume(rule.get("unit") or "", *names)[0]
+            better, reason = direction.assume(rule.get("unit") or "", *names)
+            better = cell.better if reason.endswith(direction.PLAINLY) else better  # As above.
         yield ("cells", cell.id, "better"), better
 
 

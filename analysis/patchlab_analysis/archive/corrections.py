@@ -34,6 +34,7 @@ CUT_SHORT = "a tool says that it was cut short"
 PAUSES = "a trace's pauses are not its cost"
 CACHED_BY_ZFS = "ZFS caches direct I/O"
 COARSE_STEPS = "coarse steps widen an interval"
+PLAIN_WORDS = "a name or a unit that plainly says which way is better is heeded"
 OWN_PACE = "a fixed pace shows no loss"
 # These refuse a cell's output, and are known by the words of the refusal. The first are the tools' own.
 REFUSALS = {
@@ -68,6 +69,7 @@ CORRECTIONS = (
     OWN_PACE,
     "a figure that is printed as a time is one",  # PRINTED_TIMES takes in all that this did.
     PRINTED_TIMES,
+    PLAIN_WORDS,
 )
 # These move no figure that a run stops by.
 OF_NO_CELL = SHARED_SWITCHES, TIES, WHOLE_SAMPLES, TRUE_RATES, FIRM_CLAIMS
@@ -168,8 +170,14 @@ def wrong_way(
             better, reason, name = "lower", f"the tool prints it in {min(times)}", PRINTED_TIMES
         is_command = cell.parameters.keys() == {"matrix"}
         doubtful = is_command and (cell.better, better) == ("higher", "lower")
+        if reason.endswith(direction.PLAINLY):
+            name, doubtful = (
+                PLAIN_WORDS,
+                doubtful or bool(is_command and cell.assumed and cell.better != better),
+            )
         if doubtful and not (figure_rule(read_study(archive), cell) or {}).get("better"):
-            why = f"the run took a higher figure as better, but {reason}: state `better`, and run it again"
+            why = f"the run took a {cell.better} figure as better, but {reason}"
+            why += ": state `better`, and run it again"
             yield from (Correction(host, None, cell.id, why, name) for host in dataset.hosts)
 
 
