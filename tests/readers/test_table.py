@@ -306,3 +306,37 @@ def test_workbooks_that_are_refused(refusal):
 def test_directions(better, units, names):
     assert [unit for unit in units if direction.assume(unit)[0] != better] == []
     assert [name for name in names if direction.assume("", name)[0] != better] == []
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "round,before,after,mode\n{0},1,2,{1}",
+        "round,arm,cell,value,mode\n{0},before,x,1,{1}\n{0},after,x,1,{1}",
+        "before,after,mode\n1,2,{1}",
+    ],
+)
+@pytest.mark.parametrize(
+    ("words", "cells"),
+    [
+        (["read", "write"], 2),
+        (["read", "Read", "write", "write"], 2),
+        (["read", "read"], 1),
+        (["1", "2"], 1),
+        (["a{0}.log", "b{0}.log"], 1),
+        (["hot", ""], 1),
+    ],
+)
+def test_a_column_of_any_name_keeps_different_tests_apart(saved, layout, words, cells):
+    header, _, row = layout.partition("\n")
+    rows = [row.format(number, word.format(number)) for word in words for number in range(1, 300)]
+    assert len(readers.read_table(saved("\n".join([header, *rows])), "before").cells) == cells
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [("stddev", 1), ("std dev", 1), ("improvement", 1), ("timestamp", 1), ("concurrency", 2)],
+)
+def test_usual_columns_of_numbers_are_no_arms(saved, column, cells):
+    dataset = readers.read_table(saved(f"round,before,after,{column}\n1,10,11,1\n1,10,11,8\n"), "before")
+    assert (list(dataset.design.arms), len(dataset.cells)) == (["before", "after"], cells)

@@ -10,6 +10,7 @@ from patchlab_analysis.dataset import Cell, Dataset, Design, Metric, Sample
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.table import layout
+from patchlab_analysis.readers.table.labels import hidden_labels
 from patchlab_analysis.readers.table.layout import Subject
 from patchlab_analysis.readers.table.values import read_values
 from patchlab_analysis.results import Figure, Result, Scalar
@@ -90,6 +91,7 @@ def _load(text: str, baseline: str | None) -> Dataset:
     if not header:
         wide = f", nor a column for {quoted(baseline)} and for each other arm" if baseline else ""
         raise ContentError(f"not a results table: no line names the columns {layout.USUAL}{wide}")
+    header.labels += hidden_labels(text, header)
     arms, cells, hosts, metrics = names = [_Spellings() for _ in range(4)]
     series: dict[tuple[str, str], _Series] = {}
     places: dict[Subject, tuple[str, str, _Series]] = {}  # Host and arm.

@@ -26,13 +26,14 @@ NUMERIC = re.compile(r"['+\u2212-]?[\d.,][\d.,\s'\u2019]*(?:[eE][-+]?\d+)?")
 # Rows that differ in such a column are steps of a sweep, and never repeats.
 SWEPT = re.compile(
     r"threads?|clients?|connections?|users|jobs|numjobs|workers|cpus|cores|(?:block|file|batch)?[ _]?size|bs"
-    r"|(?:queue|io)?[ _]?depth|qd|drive|disk|device|test|benchmark|workload|pattern|rw"
+    r"|(?:queue|io)?[ _]?depth|qd|drive|disk|device|test|benchmark|workload|pattern|rw|concurrency"
 )
 # What people call the other columns. Of several in a long table, the first here is taken.
 ALIASES = dict.fromkeys(("boot", "run", "trial", "iteration"), "round") | {"units": "unit"}
 WIDE_ALIASES = ALIASES | dict.fromkeys(("repeat", "#"), "round")  # In a long table, these count rows.
 DERIVED = re.compile(
-    r"(?:% ?)?(?:change|diff|difference|delta|ratio|speedup|%|Δ|notes?|comments?|remarks?|date)\b"
+    r"(?:% ?)?(?:change|diff|difference|delta|ratio|speedup|%|Δ|notes?|comments?|remarks?|date|timestamp"
+    r"|improvement|std?[ _]?dev)\b"
     r"(?!-\d| #?\d{3}).*|%"  # But an arm may be named after a change's number.
 )
 FAILURE = re.compile(r"fail\w*|#?err\w*|crash\w*|time[d ]*out|h[au]ng|panic|oom|dnf|#?n/?a|nan|null", re.I)
@@ -102,11 +103,11 @@ def _is_wide(header: Header, below: list[str], baseline: str | None) -> bool:
     wanted = baseline and _split(baseline)[0].casefold()
     if not ({"round", "cell"} & set(names) or {"before", "after"} <= set(names) or wanted in names):
         return False
-    rows = [row for line in below if len(row := _cells(line, header.delimiter)) > 1]
+    sample = [row for line in below if len(row := _cells(line, header.delimiter)) > 1]
     doubtful = []
     for at, name in enumerate(names):
         if name not in COLUMNS and (name == wanted or not DERIVED.fullmatch(name)):
-            filled = [row[at] for row in rows if row[at:] and row[at].strip("-:")]
+            filled = [row[at] for row in sample if row[at:] and row[at].strip("-:")]
             is_numeric = 2 * sum(
                 bool(NUMERIC.match(cell)) and not cell[-1].isalpha() for cell in filled
             ) > len(filled)
@@ -159,7 +160,7 @@ def records(text: str, header: Header) -> Iterator[tuple[int, int | None, Subjec
     at_round = header.place("round")
     describe = itemgetter(*map(header.place, Subject._fields), *header.labels)
     subjects = cache(partial(_subjects, header))
-    for line, cells in _rows(text, header):
+    for line, cells in rows(text, header):
         if header.arms and SUMMARIES.fullmatch(cells[at_round]):
             continue
         number = _round(cells[at_round])
@@ -214,7 +215,7 @@ def _check(header: Header) -> None:
         raise ContentError(f"line {header.line}: the header has two {repeated[0]!r} columns")
 
 
-def _rows(text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
+def rows(text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
     """Each is filled up with empty cells, the last of which stands for a column that the table lacks."""
     reader = csv.reader(
         islice(_lines(text), header.line, None), delimiter=header.delimiter, skipinitialspace=True
