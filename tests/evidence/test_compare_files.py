@@ -219,6 +219,28 @@ def test_foreign_files_in_a_folder_are_skipped_and_named(save, repeats):
     assert "Skipped a/job.0.0: it is larger" in notes(analysis)
 
 
+def test_an_empty_file_is_a_lost_run_only_if_it_is_named_like_one(save, repeats):
+    save("a/0-stderr.log", "")
+    assert "no known tool: 0-stderr.log." in notes(compare(repeats("a", 1000), repeats("b", 900)))
+    save("a/0-crashed.json", "")
+    with pytest.raises(InputError, match=r"0-crashed\.json: the file is empty"):
+        compare("a", "b")
+
+
+@pytest.mark.parametrize(
+    "line",  # As the tools printed them.
+    [
+        "unable to connect to 127.0.0.1:59709 Connection refused",
+        'pgbench: error: connection to server at "127.0.0.1", port 59709 failed: Connection refused',
+        "Could not connect to Redis at 127.0.0.1:59709: Connection refused",
+    ],
+)
+def test_a_run_that_found_no_server_is_not_passed_over(save, repeats, line):
+    save("b/6.txt", f"{line}\n")
+    with pytest.raises(InputError, match=r"6\.txt: the run failed"):
+        compare(repeats("a", 1000), repeats("b", 1000))
+
+
 def test_speculation_control_files_show_what_differed(save, repeats):
     text = "BTIHardwarePresent : False\nBTIWindowsSupportEnabled : False\n"
     text += "KVAShadowRequired : True\nKVAShadowWindowsSupportEnabled : {}\n"

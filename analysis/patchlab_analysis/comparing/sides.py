@@ -99,12 +99,18 @@ def _file(path: Path) -> Side:
 
 def _folder(path: Path) -> Side:
     side, skipped = Side(path), []
-    for file in _files(path):
+    files = list(_files(path))
+    empty, kinds = {file for file in files if file.exists() and not file.stat().st_size}, set()
+    for file in sorted(files, key=empty.__contains__):
+        if file in empty and file.suffix not in kinds:  # If it is named like the runs, one may have crashed.
+            skipped.append(str(file.relative_to(path)))
+            continue
         if file.exists() and file.stat().st_size > SIZE_LIMIT:  # Mostly the data file that fio leaves behind.
             side.notes.append(f"Skipped {file}: it is larger than the limit of {SIZE_LIMIT >> 20} MiB.")
             continue
         try:
             side.add(readers.read(file, failures=True))
+            kinds.add(file.suffix)
         except readers.ForeignFileError:
             skipped.append(str(file.relative_to(path)))
     side.drop_twins()

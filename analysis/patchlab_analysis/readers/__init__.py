@@ -18,6 +18,7 @@ from patchlab_analysis.readers.fio import jobs as fio_jobs
 from patchlab_analysis.readers.fio import json_output as fio_json
 from patchlab_analysis.readers.fio import terse_output as fio_terse
 from patchlab_analysis.readers.fio import text_output as fio_text
+from patchlab_analysis.readers.patterns import Report
 from patchlab_analysis.readers.table.sheets import is_workbook, sheets
 from patchlab_analysis.readers.text import load_text
 from patchlab_analysis.readers.tools import (
@@ -84,6 +85,10 @@ READERS = {
 FIGURES = {reader.tool: reader.figure for reader in READERS.values() if reader.figure}
 TOOLS = list(dict.fromkeys(reader.tool for reader in READERS.values() if reader.tool))
 KNOWN = f"{', '.join(TOOLS)} or Get-SpeculationControlSettings, nor a results table"
+# All that wrk, pgbench and redis-benchmark print if their server is down.
+_NO_SERVER = (
+    r"^unable to (?:connect to|resolve) \S+:\w+ |^pgbench: (?:error|fatal): |^Could not connect to Redis"
+)
 UNREAD = "{} also holds {} output, but only its {} output was read: give each a file of its own"
 
 
@@ -175,6 +180,7 @@ def _refuse_bare_failure(text: str) -> None:
     """Foreign files in a folder are passed over. A run that failed at once, or was cut short, must not be."""
     fio_jobs.refuse_failed_run(text)
     diskspd_spans.refuse_failed_run(text)
+    Report(text).refuse(_NO_SERVER)
     start = "".join(text[:4096].split())
     if any(opening.startswith(start) for opening in ('{"fioversion":', "<Results><System>")):
         raise ContentError("the file is truncated")
