@@ -18,7 +18,7 @@ from patchlab_analysis.archive.evidence import Evidence
 from patchlab_analysis.archive.results import Key
 from patchlab_analysis.audit.findings import Finding, failed, note, unconfirmed
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.records.run import RunRecord
+from patchlab_analysis.records.run import ArmRecord, RunRecord
 
 # Each of these matches keys of the plan, whose parts are joined by spaces.
 _NOT_COMPARED = re.compile(r"record (id|started|versions .*|looks)|unrunnable")  # Looks are the method's.
@@ -83,8 +83,12 @@ def _describe_images(plan: Plan, archived: Archived) -> None:
     (folder := archived.file.parent / "images").mkdir()
     # A null run plans only the baseline, but its study does not load without the other arms' images.
     others = [arm.image for arm in archived.study.arms.values() if plan.record.null]
-    # An arm that expects a build of its own says nothing of its image's, so any other overrules it.
-    for arm in sorted(plan.record.arms, key=lambda arm: "os.build" not in str(arm.settings.get("expect"))):
+
+    def has_its_images_build(arm: ArmRecord) -> bool:
+        """Else its `expect` or its patches give it another, and any other arm knows better."""
+        return "os.build" not in str((arm.settings.get("expect"), plan.arms[arm.name].patches.expected))
+
+    for arm in sorted(plan.record.arms, key=has_its_images_build):
         own = plan.arms[arm.name]
         settings = {"family": own.family, "build": own.os == "windows" and arm.expected.get("os.build")}
         lines = [f"{name} = {json.dumps(value)}\n" for name, value in settings.items() if value]

@@ -181,3 +181,15 @@ def test_an_arm_may_expect_another_build_than_its_images(tmp_path):
     arm = {"image": "windows-11"}
     arms = {"off": arm, "on": arm | {"expect": {"os.build": "26200"}, "declares": ["os.build"]}}
     assert lab.verify(lab.run(tmp_path, hosts=[host], arms=arms, rounds=2))[0] == "verified"
+
+
+def test_a_patch_may_bring_another_build_than_its_images(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "patches").mkdir()
+    entry = {"os": "windows", "files": [{"name": "a.msu", "sha256": "a" * 64}], "expect": {"os.build": 26200}}
+    (tmp_path / "patches/own.yml").write_text(json.dumps({"KB5054156": entry}))
+    slots = [{"serial": name, "erasable": True} for name in "ab"]
+    host = Host(name="one", power="command", mac="52:54:00:00:00:01", slots=slots)
+    arm = {"image": "windows-11"}
+    arms = {"off": arm, "on": arm | {"patches": {"applied": ["KB5054156"]}}}
+    assert lab.verify(lab.run(tmp_path / "run", hosts=[host], arms=arms, rounds=2))[0] == "verified"
