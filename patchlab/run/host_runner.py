@@ -62,10 +62,10 @@ class HostRunner:
     def _peer(self) -> PeerRunner | None:
         if not (self.host.peer and self.plan.generators):
             return None
-        given = variables.of_host(self.plan, self.host) | {"provision_packages": self.plan.generators}
-        given["lease_seconds"] += round(
-            2 * self.plan.hosts[self.host.name].once_seconds
-        )  # It listens meanwhile.
+        given = variables.of_host(self.plan, self.host)
+        given["provision_packages"] = self.plan.generators
+        # It listens for as long as its lease, and the first boot may fill a drive before it calls.
+        given["lease_seconds"] += round(2 * self.plan.hosts[self.host.name].once_seconds)
         given["proof_salt"] = inputs.unpublished(self.plan).salt
         return PeerRunner(self.host.peer.host, self.inventory, self._stage.folder / "peer", given, self._log)
 

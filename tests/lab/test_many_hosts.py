@@ -3,11 +3,14 @@ import sys
 
 import pytest
 
+from patchlab.inventory import Inventory
 from patchlab.inventory.host import Host, Peer
+from patchlab.plan.planner import make_plan
 from patchlab.playbooks import Failure
-from patchlab.run import peer
+from patchlab.run import inputs, peer
 from patchlab.run.attempt import Stage
 from patchlab.run.host_runner import HostRunner
+from patchlab.study.loader import load_study
 from patchlab_analysis.records.folder import Archive
 from tests.lab import plans
 from tests.lab.plans import write_study
@@ -74,3 +77,24 @@ def test_a_host_is_held_until_it_is_released(tmp_path, monkeypatch, failures, ma
     runner = HostRunner(Archive(tmp_path), plans.plan(tmp_path), Host(name="one", power="command"), tmp_path)
     runner.release(print, may_restart=may_restart)
     assert (" ".join(played), runner.is_held) == (plays, is_held)
+
+
+def test_a_peer_listens_for_longer_than_a_drive_takes_to_fill(tmp_path, monkeypatch):
+    leases = []
+    monkeypatch.setattr(peer, "play", lambda *given, log: leases.append(given[3]["lease_seconds"]))
+    monkeypatch.setattr(HostRunner, "_play", lambda runner, playbook, given, stop: None)
+    disks = {"scratch": {"serial": "A", "erasable": True, "size": "3600GiB", "write_rate": "100MiB"}}
+    host = Host(name="one", disks=disks, peer=Peer(host="loader"))
+    loads = {"read": plans.READ, "cache": {"kind": "service", "test": "redis"}}
+    study = load_study(write_study(tmp_path, devices={"scratch": {}}, workloads=loads, rounds=24))
+    HostRunner(Archive(tmp_path), make_plan(study, [host]), host, tmp_path).release(print)
+    assert leases[0] > 3600 * 1024 / 100
+
+
+def test_a_run_follows_a_host_to_its_new_address(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATCHLAB_CACHE", str(tmp_path))
+    planned, archive = plans.plan(tmp_path), Archive(tmp_path)
+    old, new = (Inventory(tmp_path, [plans.host()], {"one": at}, frozenset()) for at in ("a:22", "b:22"))
+    inputs.keep_unpublished(planned, old, archive)
+    inputs.follow(planned, archive, new)
+    assert inputs.unpublished(planned).addresses == {"one": "b:22"}
