@@ -21,23 +21,25 @@ _DURATION = re.compile(
 _WITH_REMARK = re.compile(rf".*(?: \(s\)|\[s\]|\btime ?[(\[].*[)\]])|(?:{_TIME})/\w+")
 # Only after such a word are "s" and "min" sure to be times, and not "per second" and "minimum".
 _TASK = re.compile(r"\b(?:wall(?: ?clock)?|build|compile|boot|startup|real) (?:s|mins?|minutes|h|hours)$")
-_SAID = re.compile(r"\b(?:(higher|more|bigger|larger)|lower|fewer|less|smaller) is better\b")
-# Rates with a time's word in them: "requests_sec", "low-latency IOPS" and "TPS at 10ms latency".
-_PER_SECOND = re.compile(r"(?<!\d )\b(?:requests|reqs|messages|msgs|queries|transactions|[kmg]i?b) sec$")
-_CONDITION = re.compile(r"\blow latency\b| (?:at|under|within) .*")
-_LAST_UNIT = re.compile(r"[(\[]([^\d()\[\]]+)[)\]]$")
-_IN_SECONDS = re.compile(r" [(\[](?:[nuµμm]?s|[num]?secs?|seconds)[)\]]$")  # As in "boot speed (ms)".
+_SAID = re.compile(r"\b(?:(higher|more|bigger|larger)|lower|fewer|less|smaller)(?: ?is)? ?better\b")
+# Whole names that are rates, though they have a word for a time. With more words, they may be times again.
+_RATE_AFTER_ALL = re.compile(
+    r"(?:requests|reqs?|messages|msgs|queries|transactions|rows|events|bytes|[kmg]i?b) sec"
+    r"|low latency (?:[a-z]+ )?(?:iops|throughput|bandwidth)"
+    r"|(?:iops|throughput|[trq]ps) (?:at|under|within) \d[\w ]{0,12} latency"
+)
+_IN_A_RATE = re.compile(rf" [(\[](?!(?:{_TIME})/)[a-z]+/s(?:ec)?[)\]]$")  # "latency profile (MB/s)"
+_IN_A_TIME = re.compile(r" [(\[](?:[nuµμm]s(?:ec)?|seconds)[)\]]$")  # "boot speed (ms)"
 PLAINLY = "plainly says so"
 TIMED_TASK = "names a task and a unit of time"
 NO_SIGN = "nothing shows it to be a time"
 
 
 def assume(unit: str, *names: str) -> tuple[Better, str]:
-    """The direction, and the reason for it. The unit counts most, then each name in turn."""
+    """The direction, and the reason for it. The unit counts most, then each name from the figure's own."""
     plain = unit.strip().lower()
-    for text in (unit, *names):
-        if said := _SAID.search(_words(text)):
-            return "higher" if said[1] else "lower", f"{text} {PLAINLY}"
+    if said := _said(unit) or _said("".join(names[:1])):
+        return said
     if plain.endswith(".") and _TIME_UNIT.fullmatch(plain[:-1]):
         return "lower", f"{unit} {PLAINLY}"
     if _RATE.search(plain):
@@ -46,24 +48,23 @@ def assume(unit: str, *names: str) -> tuple[Better, str]:
         return "lower", f"{unit} is a time"
     named = {name: _words(name) for name in names if plain not in ("score", "points")}
     for name, words in named.items():
+        if said := _said(name):
+            return said
         is_time = _DURATION.search(words) or _WITH_REMARK.fullmatch(name.lower())
         if _LATENCY.search(words) or (is_time and not _RATE.search(words)):
-            return ("higher", f"{name} {PLAINLY}") if _is_rate(name) else ("lower", f"{name} names a time")
+            is_rate = _RATE_AFTER_ALL.fullmatch(words) or _IN_A_RATE.search(name.lower())
+            return ("higher", f"{name} {PLAINLY}") if is_rate else ("lower", f"{name} names a time")
         if _RATE.search(words):
-            is_timed = _IN_SECONDS.search(name.lower())
+            is_timed = _IN_A_TIME.search(name.lower())
             return ("lower", f"{name} {PLAINLY}") if is_timed else ("higher", f"{name} names a rate")
     if task := next((name for name, words in named.items() if _TASK.search(words)), None):
         return "lower", f"{task} {TIMED_TASK}"
     return "higher", NO_SIGN
 
 
-def _is_rate(name: str) -> bool:
-    """Of a name that also has a word for a time."""
-    unit, rest = _LAST_UNIT.search(name.lower()), _CONDITION.sub("", _words(name))
-    if unit and "/" in unit[1]:
-        return bool(_RATE.search(unit[1]))
-    is_condition = rest != _words(name) and _RATE.search(rest) and not _DURATION.search(rest)
-    return bool((is_condition or _PER_SECOND.search(rest)) and not _LATENCY.search(rest))
+def _said(text: str) -> tuple[Better, str] | None:
+    said = _SAID.search(_words(text))
+    return ("higher" if said[1] else "lower", f"{text} {PLAINLY}") if said else None
 
 
 def _words(name: str) -> str:

@@ -219,11 +219,12 @@ def test_foreign_files_in_a_folder_are_skipped_and_named(save, repeats):
     assert "Skipped a/job.0.0: it is larger" in notes(analysis)
 
 
-def test_an_empty_file_is_a_lost_run_only_if_it_is_named_like_one(save, repeats):
+def test_an_empty_file_is_a_lost_run_unless_it_is_a_log_of_errors(save, repeats):
     save("a/0-stderr.log", "")
-    assert "no known tool: 0-stderr.log." in notes(compare(repeats("a", 1000), repeats("b", 900)))
-    save("a/0-crashed.json", "")
-    with pytest.raises(InputError, match=r"0-crashed\.json: the file is empty"):
+    save("a/1.err", "")
+    assert changes(compare(repeats("a", 1000), repeats("b", 900))) == {"job": -0.1}
+    save("a/wrk.out.7", "")
+    with pytest.raises(InputError, match=r"wrk\.out\.7: the file is empty"):
         compare("a", "b")
 
 

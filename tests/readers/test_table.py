@@ -274,6 +274,9 @@ def test_workbooks_that_are_refused(refusal):
                 *["Boot time (s)", "Boot time (cold)", "compile (s)", "time_s", "ns/op"],
                 *["Handbrake (lower is better)", "request_sec", "copy 1 GB sec", "latency (1000 req/s)"],
                 *["lat-10k-qps", "low-latency delay", "speed test time at 4k (ms)", "latency (ms/op)"],
+                *["elapsed_queries_sec", "time_per_gb_sec", "10k_requests_sec", "tpch-queries-sec"],
+                *["10k_rps_under_load_latency_ms", "p99 latency (at max req/s)", "latency (ms/s)"],
+                *["low-latency-10k-rps", "Score (lower = better)", "lower_better", "LowerIsBetter"],
                 *["wall_s", "Build (min)", "kernel compile [h]"],
             ],
         ),
@@ -297,6 +300,7 @@ def test_workbooks_that_are_refused(refusal):
                     "MB_sec",
                 ],
                 *["latency-profile throughput (MB/s)", "Battery runtime (higher is better)"],
+                *["Throughput (sec)", "rows_sec"],
                 *["builds_h", "build/s"],
                 *["Geekbench score (min)", "Battery life (hours)", "requests in 10 seconds (total)"],
             ],
@@ -308,29 +312,43 @@ def test_directions(better, units, names):
     assert [name for name in names if direction.assume("", name)[0] != better] == []
 
 
+def test_what_a_cell_says_of_its_direction_does_not_overrule_a_metrics_own_unit():
+    assert direction.assume("ms", "p99", "nginx (more is better)")[0] == "lower"
+    assert direction.assume("", "p99", "nginx (less is better)")[0] == "lower"
+    assert direction.assume("h", "battery (more is better)")[0] == "higher"
+
+
 @pytest.mark.parametrize(
     "layout",
     [
-        "round,before,after,mode\n{0},1,2,{1}",
-        "round,arm,cell,value,mode\n{0},before,x,1,{1}\n{0},after,x,1,{1}",
-        "before,after,mode\n1,2,{1}",
+        "round,cell,before,after,{}\n{},{},1,2,{}",
+        "round,cell,arm,value,{}\n{0},{1},before,1,{2}\n{0},{1},after,1,{2}",
     ],
 )
 @pytest.mark.parametrize(
-    ("words", "cells"),
+    ("column", "words", "cells"),
     [
-        (["read", "write"], 2),
-        (["read", "Read", "write", "write"], 2),
-        (["read", "read"], 1),
-        (["1", "2"], 1),
-        (["a{0}.log", "b{0}.log"], 1),
-        (["hot", ""], 1),
+        ("mode", ["read", "write"], None),
+        ("state", ["warm", "warm", "cold", "cold"], None),
+        ("tag", ["4k", "512"], None),
+        ("tag", ["fsync", ""], None),
+        ("test", ["read", "write"], 3),
+        ("notes", ["read", "write"], 2),
+        ("order", ["AB", "BA"], 2),
+        ("mode", ["read", "Read"], 2),
+        ("log", ["a{}.log", "b{}.log"], 2),
     ],
 )
-def test_a_column_of_any_name_keeps_different_tests_apart(saved, layout, words, cells):
+def test_rows_that_may_be_of_different_tests_are_not_averaged(saved, layout, column, words, cells):
     header, _, row = layout.partition("\n")
-    rows = [row.format(number, word.format(number)) for word in words for number in range(1, 300)]
-    assert len(readers.read_table(saved("\n".join([header, *rows])), "before").cells) == cells
+    rows = [row.format(number, "disk", word.format(number)) for word in words for number in range(1, 300)]
+    rows += [row.format(number, "cpu", "") for number in range(1, 900)]
+    file = saved("\n".join([header.format(column), *rows]))
+    if cells:
+        assert len(readers.read_table(file, "before").cells) == cells
+    else:
+        with pytest.raises(InputError, match=f"differ in the column '{column}'"):
+            readers.read_table(file, "before")
 
 
 @pytest.mark.parametrize(
@@ -340,3 +358,13 @@ def test_a_column_of_any_name_keeps_different_tests_apart(saved, layout, words, 
 def test_usual_columns_of_numbers_are_no_arms(saved, column, cells):
     dataset = readers.read_table(saved(f"round,before,after,{column}\n1,10,11,1\n1,10,11,8\n"), "before")
     assert (list(dataset.design.arms), len(dataset.cells)) == (["before", "after"], cells)
+
+
+def test_numbers_that_count_a_rounds_repeats_are_passed_over(saved):
+    rows = [f"{number},{arm},x,1,{rep}" for number in (1, 2, 3) for arm in "ab" for rep in (1, 2)]
+    assert len(readers.read_table(saved("\n".join(["round,arm,cell,value,rep", *rows])), "a").cells) == 1
+
+
+def test_an_arms_name_may_begin_like_such_a_column(saved):
+    dataset = readers.read_table(saved("round,before,after,timestamp off\n1,10,11,7\n"), "before")
+    assert "timestamp off" in dataset.design.arms

@@ -171,10 +171,8 @@ def wrong_way(
         is_command = cell.parameters.keys() == {"matrix"}
         doubtful = is_command and (cell.better, better) == ("higher", "lower")
         if reason.endswith(direction.PLAINLY):
-            name, doubtful = (
-                PLAIN_WORDS,
-                doubtful or bool(is_command and cell.assumed and cell.better != better),
-            )
+            name = PLAIN_WORDS
+            doubtful |= bool(is_command and cell.assumed and cell.better != better)
         if doubtful and not (figure_rule(read_study(archive), cell) or {}).get("better"):
             why = f"the run took a {cell.better} figure as better, but {reason}"
             why += ": state `better`, and run it again"

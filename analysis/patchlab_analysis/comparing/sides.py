@@ -1,5 +1,6 @@
 """One side of a comparison: a file, a folder of files, or an archive's baseline arm."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.readers.text import SIZE_LIMIT
 from patchlab_analysis.results import Result, same_run
+
+_ERROR_LOG = re.compile(r"stderr|\.err$|^err(?:ors?)?\.")
 
 FEWEST_TELLING_VALUES = 3  # Fewer can tie by chance, as on a throttled drive.
 
@@ -99,18 +102,14 @@ def _file(path: Path) -> Side:
 
 def _folder(path: Path) -> Side:
     side, skipped = Side(path), []
-    files = list(_files(path))
-    empty, kinds = {file for file in files if file.exists() and not file.stat().st_size}, set()
-    for file in sorted(files, key=empty.__contains__):
-        if file in empty and file.suffix not in kinds:  # If it is named like the runs, one may have crashed.
-            skipped.append(str(file.relative_to(path)))
-            continue
+    for file in _files(path):
+        if _ERROR_LOG.search(file.name) and file.exists() and not file.stat().st_size:
+            continue  # Any other empty file may be that of a run that crashed.
         if file.exists() and file.stat().st_size > SIZE_LIMIT:  # Mostly the data file that fio leaves behind.
             side.notes.append(f"Skipped {file}: it is larger than the limit of {SIZE_LIMIT >> 20} MiB.")
             continue
         try:
             side.add(readers.read(file, failures=True))
-            kinds.add(file.suffix)
         except readers.ForeignFileError:
             skipped.append(str(file.relative_to(path)))
     side.drop_twins()

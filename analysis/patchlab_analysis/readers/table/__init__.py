@@ -10,8 +10,8 @@ from patchlab_analysis.dataset import Cell, Dataset, Design, Metric, Sample
 from patchlab_analysis.naming import name_some
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.table import layout
-from patchlab_analysis.readers.table.labels import hidden_labels
 from patchlab_analysis.readers.table.layout import Subject
+from patchlab_analysis.readers.table.repeats import refuse_mixed_tests
 from patchlab_analysis.readers.table.values import read_values
 from patchlab_analysis.results import Figure, Result, Scalar
 
@@ -91,7 +91,7 @@ def _load(text: str, baseline: str | None) -> Dataset:
     if not header:
         wide = f", nor a column for {quoted(baseline)} and for each other arm" if baseline else ""
         raise ContentError(f"not a results table: no line names the columns {layout.USUAL}{wide}")
-    header.labels += hidden_labels(text, header)
+    refuse_mixed_tests(text, header)
     arms, cells, hosts, metrics = names = [_Spellings() for _ in range(4)]
     series: dict[tuple[str, str], _Series] = {}
     places: dict[Subject, tuple[str, str, _Series]] = {}  # Host and arm.
@@ -140,7 +140,8 @@ def _add_cells(table: Dataset, series: Iterable[_Series], heading: str) -> None:
         cell, name = each.cell, each.metric
         unit, _ = each.stated.get("unit", ("", 0))
         said, line = each.stated.get("better", ("", 0))
-        better, reason = direction.assume(unit, name, cell, heading)
+        names = [cell, heading] if name == DEFAULT_METRIC else [name, cell, heading]
+        better, reason = direction.assume(unit, *names)
         if not said:
             where = cell if name == DEFAULT_METRIC else f"{cell}, {name}"
             assumed[direction.assumption(better, reason)].append(where)

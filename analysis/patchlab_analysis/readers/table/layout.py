@@ -32,9 +32,9 @@ SWEPT = re.compile(
 ALIASES = dict.fromkeys(("boot", "run", "trial", "iteration"), "round") | {"units": "unit"}
 WIDE_ALIASES = ALIASES | dict.fromkeys(("repeat", "#"), "round")  # In a long table, these count rows.
 DERIVED = re.compile(
-    r"(?:% ?)?(?:change|diff|difference|delta|ratio|speedup|%|Δ|notes?|comments?|remarks?|date|timestamp"
-    r"|improvement|std?[ _]?dev)\b"
+    r"(?:% ?)?(?:change|diff|difference|delta|ratio|speedup|%|Δ|notes?|comments?|remarks?|date)\b"
     r"(?!-\d| #?\d{3}).*|%"  # But an arm may be named after a change's number.
+    r"|(?:timestamp|improvement|std?[ _]?dev)\W*"
 )
 FAILURE = re.compile(r"fail\w*|#?err\w*|crash\w*|time[d ]*out|h[au]ng|panic|oom|dnf|#?n/?a|nan|null", re.I)
 REMARKS = re.compile(r"status|state|result|outcome|errors?|failures?|label|tag|config|commit|duration|gain")
