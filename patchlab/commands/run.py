@@ -78,7 +78,7 @@ def command(
     with opened as run, recorded(run.archive):
         if finish:
             session.release(run, log)
-        elif run.hosts:
+        else:
             session.measure(run, ends, log)
         analysis = session.conclude(run.archive)
 

@@ -55,7 +55,10 @@ class Budget:
             limits.append(self.seconds_to_deadline - CLOSING_SECONDS)
         return min(limits)
 
-    def affords(self, boots: int) -> bool:
+    def seconds_for(self, boots: int) -> float:
         is_filled = any(boot.status != "failed" for boot in self.boots)
         once = 0 if is_filled else self.plan.hosts[self.host].once_seconds
-        return once + boots * self.boot_seconds <= self.seconds_left
+        return once + boots * self.boot_seconds
+
+    def affords(self, boots: int) -> bool:
+        return self.seconds_for(boots) <= self.seconds_left

@@ -122,10 +122,9 @@ class HostRunner:
             skipped_roles = self._skipped_roles
             given = {"measure_run": self.plan.record.id}
             failure = self._play("release.yml", given, stop=None)
-            if failure and failure.unreachable and may_restart and self.is_held and self._may_cut_power():
-                self._play(
-                    "power.yml", {"power_state": "restarted"}, self.stop
-                )  # Its last arm may have hung.
+            may_have_hung = self._has_failed and failure and failure.unreachable
+            if may_have_hung and may_restart and self.is_held and self._may_cut_power():
+                self._play("power.yml", {"power_state": "restarted"}, self.stop)
                 failure = self._play("release.yml", given, stop=None)
             if not failure or failure.refused:  # Refused, it may be another run's by now.
                 self._stage.held.unlink(missing_ok=True)

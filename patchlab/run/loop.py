@@ -101,7 +101,7 @@ def _boots(runner: HostRunner, progress: Progress, ends_at: float | None, peers:
             if runner.stop.is_set():
                 return
             done_by_hand = request
-        progress.begin(name, step, remaining, min(remaining * budget.boot_seconds, budget.seconds_left))
+        progress.begin(name, step, remaining, min(budget.seconds_for(remaining), budget.seconds_left))
         if boot := runner.boot(step, _peaks(runner, boots), power_cycle=bool(failures)):
             progress.report(boot, boots)
             boots.append(boot)

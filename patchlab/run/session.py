@@ -38,6 +38,8 @@ _CPU_SECONDS_TO_START = 2.4
 
 def measure(run: OpenRun, until: datetime | None, log: Console) -> None:
     """Run every boot that is still to do. Raises LabError if any is left."""
+    if not run.hosts:
+        return
     archive, plan = run.archive, run.plan
     schedule_of(plan.record)  # A newer patchlab's run is refused before any host is touched.
     ends_at = time.monotonic() + until.timestamp() - time.time() if until else None

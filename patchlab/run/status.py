@@ -112,15 +112,15 @@ def _of_host(archive: Archive, plan: Plan, name: str, state: State) -> HostStatu
         spent = round((datetime.now(UTC) - now.provisioning_since).total_seconds())
         return HostStatus(name, boots, now.doing, is_held=True, task=now.task, seconds_provisioning=spent)
     left = max(0, round((now.ends_by - datetime.now(UTC)).total_seconds())) if now.ends_by else None
-    return HostStatus(
-        name, boots, now.doing, number, arm, _cell(plan, name, now), left, held or now.doing != "released"
-    )
+    cell = _cell(plan, name, boots, now)
+    return HostStatus(name, boots, now.doing, number, arm, cell, left, held or now.doing != "released")
 
 
-def _cell(plan: Plan, host: str, now: Activity) -> str | None:
+def _cell(plan: Plan, host: str, boots: int, now: Activity) -> str | None:
     if not (now.step and now.measuring_since):
         return None
     passed = (datetime.now(UTC) - now.measuring_since).total_seconds() - plan.hosts[host].conditioning_seconds
+    passed -= 0 if boots else plan.hosts[host].once_seconds
     for cell in now.step.cells:
         if (passed := passed - plan.arms[now.step.arm].jobs[cell].seconds) < 0:
             return cell

@@ -60,6 +60,7 @@ def test_a_host_is_released_though_its_peer_cannot_be(tmp_path, monkeypatch):
         ([{"unreachable": True}], True, "release power release", False),
         ([{"unreachable": True}] * 2, True, "release power release", True),
         ([{"unreachable": True}], False, "release", True),
+        ([{"unreachable": True}], None, "release", True),  # No boot failed in this sitting.
         ([{"refused": True}], True, "release", False),
         ([{}], True, "release", True),
     ],
@@ -75,7 +76,8 @@ def test_a_host_is_held_until_it_is_released(tmp_path, monkeypatch, failures, ma
     (marker := Stage(Archive(tmp_path), "one").held).parent.mkdir()
     marker.touch()
     runner = HostRunner(Archive(tmp_path), plans.plan(tmp_path), Host(name="one", power="command"), tmp_path)
-    runner.release(print, may_restart=may_restart)
+    runner._has_failed = may_restart is not None
+    runner.release(print, may_restart=may_restart is not False)
     assert (" ".join(played), runner.is_held) == (plays, is_held)
 
 
@@ -85,7 +87,7 @@ def test_a_peer_listens_for_longer_than_a_drive_takes_to_fill(tmp_path, monkeypa
     monkeypatch.setattr(HostRunner, "_play", lambda runner, playbook, given, stop: None)
     disks = {"scratch": {"serial": "A", "erasable": True, "size": "3600GiB", "write_rate": "100MiB"}}
     host = Host(name="one", disks=disks, peer=Peer(host="loader"))
-    loads = {"read": plans.READ, "cache": {"kind": "service", "test": "redis"}}
+    loads = {"read": plans.READ, "net": {"kind": "network", "test": "latency"}}
     study = load_study(write_study(tmp_path, devices={"scratch": {}}, workloads=loads, rounds=24))
     HostRunner(Archive(tmp_path), make_plan(study, [host]), host, tmp_path).release(print)
     assert leases[0] > 3600 * 1024 / 100

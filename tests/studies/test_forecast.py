@@ -70,6 +70,9 @@ def test_a_fill_that_is_done_once_is_paid_for_in_the_first_round(plan):
     least = planned.hosts["bench"].least.hours
     assert forecast(planned, "bench", {CELL: 0.001}).hours == pytest.approx(least, rel=0.01)
     assert [Budget(planned, "bench", [], hours * 3600).affords(2) for hours in (5, 6)] == [False, True]
+    assert Budget(planned, "bench", [], None).seconds_for(48) == pytest.approx(
+        planned.hosts["bench"].most.hours * 3600
+    )
     assert "pays for about 0 rounds" in plan(f"{study}budget: 5h\n", slow).warnings[0]
     assert plan(f"{study}budget: 6h\n", slow).warnings == []
 

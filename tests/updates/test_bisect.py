@@ -10,6 +10,7 @@ from patchlab.causes.search import BisectStep, search
 from patchlab.errors import LabError
 from patchlab.patches import cache, catalogue
 from patchlab.patches.model import Patch
+from patchlab.run.host_runner import HostRunner
 from tests.lab.runs import files
 from tests.updates.lab import DEEP, SMALL
 from tests.updates.repository import package
@@ -332,3 +333,13 @@ def test_a_confirming_run_is_not_reused_for_another_neighbour(pending, monkeypat
     shutil.rmtree("run-bisect/confirm-5-try-1")
     Path(first["steps"][-1]["archive"]).rename("run-bisect/confirm-5-try-1")
     assert "compares other states" in pending.command("bisect", "run", status=2).stderr
+
+
+@slow
+def test_a_search_goes_on_though_all_hosts_of_its_step_had_finished(pending, monkeypatch):
+    pending.slowed_by(bb=0.7)
+    pending.run()
+    with monkeypatch.context() as interrupted:
+        interrupted.setattr(HostRunner, "release", lambda runner, warn, may_restart: runner.stop.set())
+        pending.command("bisect", "run/", status=1)
+    assert "bb" in pending.command("bisect", "run/").output.splitlines()[-1]
