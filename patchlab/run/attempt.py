@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from patchlab.playbooks import Failure
 from patchlab.run.schedule import Step
 from patchlab_analysis.archive.proofs import BOOT_ID, contradictions
+from patchlab_analysis.records import endings
 from patchlab_analysis.records.folder import Archive, folder_name, read_record, write_record
 from patchlab_analysis.records.run import Facts
 
@@ -63,6 +64,11 @@ class Stage:
     @property
     def _record(self) -> Path:
         return self.folder / "attempt.json"
+
+    def last_ending(self, boots: int) -> endings.Ending | None:
+        """Only if the host, which has so many boots, was released and has not booted since."""
+        ending = endings.read(self.archive, self.host)
+        return ending if ending and ending.boots == boots and not self.held.exists() else None
 
     def begin(self, attempt: Attempt) -> None:
         self.clear()

@@ -20,7 +20,7 @@ from patchlab.workloads.templates import IN_A_LAB
 from patchlab_analysis.disk import require_outside_archives
 from patchlab_analysis.errors import InputError
 from patchlab_analysis.naming import name_some
-from patchlab_analysis.records import endings, resumptions
+from patchlab_analysis.records import resumptions
 from patchlab_analysis.records.folder import Archive, folder_name
 from patchlab_analysis.records.run import Explained
 
@@ -114,10 +114,8 @@ def resumed(
 
 
 def _is_over(archive: Archive, host: str, finish: bool) -> bool:
-    ending = endings.read(archive, host)
-    if not ending or ending.boots != len(archive.boots(host)) or Stage(archive, host).held.exists():
-        return False
-    return finish or ending.reason == "done"
+    ending = Stage(archive, host).last_ending(len(archive.boots(host)))
+    return ending is not None and (finish or ending.reason == "done")
 
 
 def require_same_request(

@@ -19,7 +19,6 @@ from patchlab_analysis.archive.checked import load_checked
 from patchlab_analysis.comparisons import Analysis
 from patchlab_analysis.disk import partial_of
 from patchlab_analysis.errors import InputError
-from patchlab_analysis.records import endings
 from patchlab_analysis.records.folder import Archive, read_record
 
 State = Literal["running", "interrupted", "sealed"]
@@ -97,10 +96,10 @@ def status_of(folder: Path) -> RunStatus:
 
 
 def _of_host(archive: Archive, plan: Plan, name: str, state: State) -> HostStatus:
-    stage, boots, ending = Stage(archive, name), len(archive.boots(name)), endings.read(archive, name)
-    held = stage.held.exists()
-    if ending and ending.boots == boots and not held:
+    stage, boots = Stage(archive, name), len(archive.boots(name))
+    if ending := stage.last_ending(boots):
         return HostStatus(name, boots, ending.reason)
+    held = stage.held.exists()
     try:
         now = read_record(Activity, stage.activity)
     except InputError:

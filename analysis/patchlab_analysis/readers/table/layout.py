@@ -3,7 +3,7 @@ column for each arm."""
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from itertools import islice, starmap, takewhile
@@ -64,6 +64,10 @@ class Header:
     def place(self, name: str) -> int:
         """Of a column in a row. For one that the table lacks, that of the empty cell at a row's end."""
         return self.names.index(name) if name in self.names else -1
+
+    def describer(self) -> Callable[[list[str]], tuple[str, ...]]:
+        """It picks a row's subject and labels."""
+        return itemgetter(*map(self.place, Subject._fields), *self.labels)
 
     @property
     def measured(self) -> str:
@@ -158,7 +162,7 @@ def records(text: str, header: Header) -> Iterator[tuple[int, int | None, Subjec
     """The line, round, subject and text of each value, or of each empty place where one belongs."""
     _check(header)
     at_round = header.place("round")
-    describe = itemgetter(*map(header.place, Subject._fields), *header.labels)
+    describe = header.describer()
     subjects = cache(partial(_subjects, header))
     for line, cells in rows(text, header):
         if header.arms and SUMMARIES.fullmatch(cells[at_round]):

@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from operator import itemgetter
 
 from patchlab_analysis.readers.errors import ContentError, quoted
 from patchlab_analysis.readers.table import layout
-from patchlab_analysis.readers.table.layout import Header, Subject
+from patchlab_analysis.readers.table.layout import Header
 
 _OF_A_REPEAT = re.compile(r"status|result|outcome|errors?|failures?|repeat|order|winner|verdict")
 
@@ -23,7 +22,7 @@ def refuse_mixed_tests(text: str, header: Header) -> None:
 
 def _sets_apart(text: str, header: Header, at: int) -> bool:
     """Whether, for some cell, most rounds hold several of the column's words, and the same ones recur."""
-    subject_of = itemgetter(*map(header.place, Subject._fields), *header.labels)
+    subject_of = header.describer()
     at_round = header.place("round")
     found: dict[object, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for _, cells in layout.rows(text, header):
@@ -31,9 +30,8 @@ def _sets_apart(text: str, header: Header, at: int) -> bool:
     for rounds in found.values():
         mixed = [words for words in rounds.values() if len(words) > 1]
         uses = Counter(word for words in mixed for word in words)
-        has_words = any(
-            word and not layout.NUMERIC.fullmatch(word) for word in uses
-        )  # Numbers count repeats.
+        # Numbers alone count repeats.
+        has_words = any(word and not layout.NUMERIC.fullmatch(word) for word in uses)
         if has_words and 2 * len(mixed) > len(rounds) and uses.total() >= 2 * len(uses):
             return True
     return False
